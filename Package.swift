@@ -1,0 +1,69 @@
+// swift-tools-version: 6.1
+import PackageDescription
+
+// Linux has no SwiftUI or Combine, so headless doubles of the same names stand in for them there.
+#if os(Linux)
+  let swiftUI: [Target.Dependency] = ["SwiftUI", "Combine"]
+  let headlessHost: [Target.Dependency] = ["HeadlessHost"]
+  let sqlite: [Target.Dependency] = ["SQLite3"]
+  let linuxTargets: [Target] = [
+    .systemLibrary(name: "SQLite3", path: "Support/SQLite3", providers: [.apt(["libsqlite3-dev"])]),
+    .target(name: "Combine", path: "Support/Combine"),
+    .target(name: "SwiftUI", dependencies: ["Combine"], path: "Support/SwiftUI"),
+    .target(name: "HeadlessHost", dependencies: ["SwiftUI"], path: "Support/HeadlessHost"),
+    .testTarget(name: "SwiftUIQueryTests", dependencies: ["SwiftUIQuery", "QueryTesting", "HeadlessHost"]),
+  ]
+#else
+  let swiftUI: [Target.Dependency] = []
+  let headlessHost: [Target.Dependency] = []
+  let sqlite: [Target.Dependency] = []
+  let linuxTargets: [Target] = []
+#endif
+
+let libraries: [Target] = [
+  .target(
+    name: "QueryCore",
+    dependencies: [
+      .product(name: "PerceptionCore", package: "swift-perception", condition: .when(traits: ["Perception"]))
+    ]),
+  .target(name: "SwiftUIQuery", dependencies: ["QueryCore"] + swiftUI),
+  .target(
+    name: "QueryHTTP",
+    dependencies: [
+      "QueryCore", .product(name: "Alamofire", package: "Alamofire", condition: .when(traits: ["Alamofire"])),
+    ]),
+  .target(name: "QueryPersistence", dependencies: ["QueryCore"] + sqlite),
+  .target(name: "QueryTesting", dependencies: ["QueryCore"]),
+]
+
+let support: [Target] = [
+  .target(name: "LoopbackServer", path: "Support/LoopbackServer"),
+  .target(name: "Replay", dependencies: ["QueryTesting"], path: "Support/Replay"),
+  .executableTarget(name: "query-replay", dependencies: ["Replay"], path: "Support/query-replay"),
+  .executableTarget(
+    name: "query-kill-test", dependencies: ["QueryPersistence", "QueryHTTP", "LoopbackServer"] + sqlite,
+    path: "Support/query-kill-test"),
+]
+
+let tests: [Target] = [
+  .testTarget(name: "QueryCoreTests", dependencies: ["QueryTesting", "Replay"], exclude: ["Fixtures"]),
+  .testTarget(name: "QueryHTTPTests", dependencies: ["QueryHTTP", "QueryTesting", "LoopbackServer"]),
+  .testTarget(
+    name: "QueryPersistenceTests", dependencies: ["QueryPersistence", "QueryTesting"] + sqlite, exclude: ["Fixtures"]),
+]
+
+let package: Package = Package(
+  name: "SwiftUIQuery",
+  platforms: [.iOS(.v16), .macOS(.v13), .tvOS(.v16), .watchOS(.v9), .visionOS(.v1)],
+  products: libraries.map { .library(name: $0.name, targets: [$0.name]) },
+  traits: [
+    .trait(name: "Perception", description: "Per-property redraws on iOS 16, through swift-perception."),
+    .trait(name: "Alamofire", description: "An HTTP transport over an Alamofire session."),
+  ],
+  dependencies: [
+    .package(url: "https://github.com/pointfreeco/swift-perception", from: "2.0.0"),
+    .package(url: "https://github.com/Alamofire/Alamofire", from: "5.10.0"),
+  ],
+  targets: libraries + support + tests + linuxTargets,
+  swiftLanguageModes: [.v6]
+)
