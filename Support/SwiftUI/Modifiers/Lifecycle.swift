@@ -1,0 +1,118 @@
+/// The task of a `task` modifier.
+@MainActor private final class ViewTask<ID: Equatable> {
+  var id: ID?
+  private var task: Task<Void, Never>?
+
+  deinit { task?.cancel() }
+
+  func restart(_ action: (@Sendable @isolated(any) () async -> Void)?) {
+    task?.cancel()
+    task = action.map { Task(operation: $0) }
+  }
+}
+
+extension Node {
+  /// Calls back as content comes and goes. Empty content never appears.
+  fileprivate func observeAppearance(appear: (() -> Void)?, disappear: (() -> Void)?) {
+    let shown: Memo<[Int]> = state { Memo([]) }
+    didUpdate = { [unowned graph] members in
+      let members: [Int] = graph.appearance == .merged && !members.isEmpty ? [0] : members
+      guard members != shown.value else { return }
+      let leavesFirst: Bool = graph.appearance == .outgoingFirst
+      if let appear {
+        for _ in Set(members).subtracting(shown.value) { graph.afterPass(late: leavesFirst, appear) }
+      }
+      if let disappear {
+        for _ in Set(shown.value).subtracting(members) { graph.afterPass(late: !leavesFirst, disappear) }
+      }
+      shown.value = members
+    }
+  }
+}
+
+extension View {
+  nonisolated public func onAppear(perform action: (() -> Void)? = nil) -> some View {
+    configured(with: action) { action, node in node.observeAppearance(appear: action, disappear: nil) }
+  }
+
+  nonisolated public func onDisappear(perform action: (() -> Void)? = nil) -> some View {
+    configured(with: action) { action, node in node.observeAppearance(appear: nil, disappear: action) }
+  }
+
+  nonisolated public func task(
+    priority: TaskPriority = .userInitiated,
+    @_inheritActorContext _ action: @escaping @Sendable @isolated(any) () async -> Void
+  ) -> some View {
+    task(id: 0, priority: priority, action)
+  }
+
+  nonisolated public func task<T: Equatable>(
+    id: T, priority: TaskPriority = .userInitiated,
+    @_inheritActorContext _ action: @escaping @Sendable @isolated(any) () async -> Void
+  ) -> some View {
+    configured(with: id) { id, node in
+      let task: ViewTask<T> = node.state { ViewTask() }
+      node.didUpdate = { [unowned graph = node.graph] members in
+        let wanted: T? = members.isEmpty ? nil : .some(id)
+        guard wanted != task.id else { return }
+        task.id = wanted
+        graph.afterPass { task.restart(members.isEmpty ? nil : action) }
+      }
+    }
+  }
+
+  @available(iOS, introduced: 14, deprecated: 17)
+  @available(macOS, introduced: 11, deprecated: 14)
+  nonisolated public func onChange<V: Equatable>(of value: V, perform action: @escaping (V) -> Void) -> some View {
+    observingChanges(of: value, initial: false) { action($1) }
+  }
+
+  @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+  nonisolated public func onChange<V: Equatable>(of value: V, initial: Bool = false, _ action: @escaping (V, V) -> Void)
+    -> some View
+  {
+    observingChanges(of: value, initial: initial, action)
+  }
+
+  @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+  nonisolated public func onChange<V: Equatable>(of value: V, initial: Bool = false, _ action: @escaping () -> Void)
+    -> some View
+  {
+    observingChanges(of: value, initial: initial) { _, _ in action() }
+  }
+
+  nonisolated private func observingChanges<V: Equatable>(
+    of value: V, initial: Bool, _ action: @escaping (V, V) -> Void
+  )
+    -> Primitive
+  {
+    configured(with: (value, action)) { input, node in
+      let (value, action): (V, (V, V) -> Void) = input
+      let last: Memo<V?> = node.state { Memo(nil) }
+      let old: V? = last.value
+      last.value = .some(value)
+      if old.map({ $0 != value }) ?? initial { node.graph.afterPass { action(old ?? value, value) } }
+    }
+  }
+
+  /// A redraw of the modified view cancels a running action, as it can on a device.
+  nonisolated public func refreshable(@_inheritActorContext action: @escaping @Sendable () async -> Void) -> some View {
+    configured(with: ()) { _, node in
+      let running: Memo<Refresh?> = node.state { Memo(nil) }
+      if let refresh: Refresh = running.value { node.graph.afterPass { refresh.cancel() } }
+      node.refresh = {
+        let refresh: Refresh = Refresh(action)
+        running.value = refresh
+        return refresh
+      }
+    }
+  }
+
+  nonisolated public func onSubmit(_ action: @escaping () -> Void) -> some View {
+    configured(with: action) { action, node in node.submit = action }
+  }
+
+  nonisolated public func id<ID: Hashable>(_ id: ID) -> some View {
+    Primitive(with: (self, AnyHashable(id))) { parts, _ in [Child(parts.0, id: parts.1)] }
+  }
+}

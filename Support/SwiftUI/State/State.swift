@@ -1,0 +1,98 @@
+public protocol DynamicProperty {
+  mutating func update()
+}
+
+extension DynamicProperty {
+  public mutating func update() {}
+}
+
+/// A value that expands its node again when it changes.
+@MainActor final class Location<Value> {
+  private(set) var value: Value
+  private let staleness: Staleness
+
+  init(_ value: Value, in node: Node) {
+    self.value = value
+    staleness = node.staleness
+  }
+
+  func set(_ newValue: Value) {
+    if staleness.scheduler.reportIfUpdating("State was modified") { return }
+    let isSame: Bool = TypeLayout.isSame(value, newValue)
+    value = newValue
+    if !isSame { staleness.set(because: "State was modified") }
+  }
+
+  nonisolated var binding: Binding<Value> {
+    Binding(
+      read: { MainActor.assumeIsolated { Handoff(self.value) }.value },
+      write: { newValue in
+        let newValue: Handoff<Value> = Handoff(newValue)
+        MainActor.assumeIsolated { self.set(newValue.value) }
+      })
+  }
+}
+
+@propertyWrapper public struct State<Value>: DynamicProperty, InstallableProperty {
+  nonisolated(unsafe) private let initialValue: Value
+  private var location: Location<Value>?
+
+  public init(wrappedValue value: Value) { initialValue = value }
+  public init(initialValue value: Value) { initialValue = value }
+
+  public var wrappedValue: Value {
+    get { projectedValue.wrappedValue }
+    nonmutating set { projectedValue.wrappedValue = newValue }
+  }
+
+  public var projectedValue: Binding<Value> { location?.binding ?? .constant(initialValue) }
+
+  @MainActor mutating func install(in node: Node) { location = node.state { Location(initialValue, in: node) } }
+}
+
+extension State: Sendable where Value: Sendable {}
+
+extension State where Value: ExpressibleByNilLiteral {
+  public init() { self.init(wrappedValue: nil) }
+}
+
+@propertyWrapper @dynamicMemberLookup public struct Binding<Value>: DynamicProperty {
+  nonisolated(unsafe) private let read: () -> Value
+  nonisolated(unsafe) private let write: (Value) -> Void
+
+  init(read: @escaping () -> Value, write: @escaping (Value) -> Void) {
+    self.read = read
+    self.write = write
+  }
+
+  @preconcurrency public init(
+    @_inheritActorContext get: @escaping @isolated(any) @Sendable () -> Value,
+    @_inheritActorContext set: @escaping @isolated(any) @Sendable (Value) -> Void
+  ) {
+    // Like SwiftUI, the double trusts that a binding is used where it was made.
+    self.init(read: unsafeBitCast(get, to: (() -> Value).self), write: unsafeBitCast(set, to: ((Value) -> Void).self))
+  }
+
+  public init(projectedValue: Binding<Value>) { self = projectedValue }
+
+  public static func constant(_ value: Value) -> Binding<Value> { Binding(read: { value }, write: { _ in }) }
+
+  public var wrappedValue: Value {
+    get { read() }
+    nonmutating set { write(newValue) }
+  }
+
+  public var projectedValue: Binding<Value> { self }
+
+  public subscript<Subject>(dynamicMember path: WritableKeyPath<Value, Subject>) -> Binding<Subject> {
+    Binding<Subject>(read: { wrappedValue[keyPath: path] }, write: { wrappedValue[keyPath: path] = $0 })
+  }
+}
+
+extension Binding: Sendable where Value: Sendable {}
+
+extension Binding where Value: Hashable {
+  var erased: Binding<AnyHashable> {
+    Binding<AnyHashable>(read: { wrappedValue }, write: { if let value = $0.base as? Value { wrappedValue = value } })
+  }
+}
