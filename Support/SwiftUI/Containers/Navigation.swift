@@ -76,8 +76,8 @@ public struct NavigationStack<Data, Root: View> {
   public init(path: Binding<Data>, @ViewBuilder root: () -> Root)
   where Data: MutableCollection & RandomAccessCollection & RangeReplaceableCollection, Data.Element: Hashable {
     values = Binding(
-      read: { path.wrappedValue.map { AnyHashable($0) } },
-      write: { path.wrappedValue = Data($0.compactMap { $0.base as? Data.Element }) })
+      get: { path.wrappedValue.map { AnyHashable($0) } },
+      set: { path.wrappedValue = Data($0.compactMap { $0.base as? Data.Element }) })
     self.root = root()
   }
 }

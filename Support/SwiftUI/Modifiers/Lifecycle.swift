@@ -5,9 +5,9 @@
 
   deinit { task?.cancel() }
 
-  func restart(_ action: (@Sendable @isolated(any) () async -> Void)?) {
+  func restart(_ action: @escaping @Sendable @isolated(any) () async -> Void, isShown: Bool) {
     task?.cancel()
-    task = action.map { Task(operation: $0) }
+    task = isShown ? Task(operation: action) : nil
   }
 }
 
@@ -56,7 +56,7 @@ extension View {
         let wanted: T? = members.isEmpty ? nil : .some(id)
         guard wanted != task.id else { return }
         task.id = wanted
-        graph.afterPass { task.restart(members.isEmpty ? nil : action) }
+        graph.afterPass { task.restart(action, isShown: !members.isEmpty) }
       }
     }
   }

@@ -1,3 +1,5 @@
+// swift-format-ignore-file: AmbiguousTrailingClosureOverload
+
 extension View {
   nonisolated public func overlay<V: View>(alignment: Alignment = .center, @ViewBuilder content: () -> V) -> some View {
     accompanied(by: content())
@@ -31,17 +33,17 @@ extension View {
   nonisolated public func sheet<Content: View>(
     isPresented: Binding<Bool>, onDismiss: (() -> Void)? = nil, @ViewBuilder content: @escaping () -> Content
   ) -> some View {
-    presenting(id: { isPresented.wrappedValue ? 0 : nil }, dismiss: { isPresented.wrappedValue = false }) {
-      content().onDisappear(perform: onDismiss)
-    }
+    presenting(
+      id: { isPresented.wrappedValue ? 0 : nil }, dismiss: { isPresented.wrappedValue = false },
+      content: { content().onDisappear(perform: onDismiss) })
   }
 
   nonisolated public func sheet<Item: Identifiable, Content: View>(
     item: Binding<Item?>, onDismiss: (() -> Void)? = nil, @ViewBuilder content: @escaping (Item) -> Content
   ) -> some View {
-    presenting(id: { item.wrappedValue.map { AnyHashable($0.id) } }, dismiss: { item.wrappedValue = nil }) {
-      item.wrappedValue.map(content).onDisappear(perform: onDismiss)
-    }
+    presenting(
+      id: { item.wrappedValue.map { AnyHashable($0.id) } }, dismiss: { item.wrappedValue = nil },
+      content: { item.wrappedValue.map(content).onDisappear(perform: onDismiss) })
   }
 
   nonisolated private func presenting(

@@ -19,7 +19,7 @@ public struct ObservedObject<ObjectType: ObservableObject>: DynamicProperty, Ins
     fileprivate let object: ObjectType
 
     public subscript<Subject>(dynamicMember path: ReferenceWritableKeyPath<ObjectType, Subject>) -> Binding<Subject> {
-      Binding(read: { object[keyPath: path] }, write: { object[keyPath: path] = $0 })
+      Binding(get: { object[keyPath: path] }, set: { object[keyPath: path] = $0 })
     }
   }
 

@@ -25,8 +25,8 @@ extension DynamicProperty {
 
   nonisolated var binding: Binding<Value> {
     Binding(
-      read: { MainActor.assumeIsolated { Handoff(self.value) }.value },
-      write: { newValue in
+      get: { MainActor.assumeIsolated { Handoff(self.value) }.value },
+      set: { newValue in
         let newValue: Handoff<Value> = Handoff(newValue)
         MainActor.assumeIsolated { self.set(newValue.value) }
       })
@@ -60,22 +60,15 @@ extension State where Value: ExpressibleByNilLiteral {
   nonisolated(unsafe) private let read: () -> Value
   nonisolated(unsafe) private let write: (Value) -> Void
 
-  init(read: @escaping () -> Value, write: @escaping (Value) -> Void) {
-    self.read = read
-    self.write = write
-  }
-
-  @preconcurrency public init(
-    @_inheritActorContext get: @escaping @isolated(any) @Sendable () -> Value,
-    @_inheritActorContext set: @escaping @isolated(any) @Sendable (Value) -> Void
-  ) {
-    // Like SwiftUI, the double trusts that a binding is used where it was made.
-    self.init(read: unsafeBitCast(get, to: (() -> Value).self), write: unsafeBitCast(set, to: ((Value) -> Void).self))
+  /// Apple's closures carry their isolation. Plain ones accept the same calls from a view.
+  public init(get: @escaping () -> Value, set: @escaping (Value) -> Void) {
+    read = get
+    write = set
   }
 
   public init(projectedValue: Binding<Value>) { self = projectedValue }
 
-  public static func constant(_ value: Value) -> Binding<Value> { Binding(read: { value }, write: { _ in }) }
+  public static func constant(_ value: Value) -> Binding<Value> { Binding(get: { value }, set: { _ in }) }
 
   public var wrappedValue: Value {
     get { read() }
@@ -85,7 +78,7 @@ extension State where Value: ExpressibleByNilLiteral {
   public var projectedValue: Binding<Value> { self }
 
   public subscript<Subject>(dynamicMember path: WritableKeyPath<Value, Subject>) -> Binding<Subject> {
-    Binding<Subject>(read: { wrappedValue[keyPath: path] }, write: { wrappedValue[keyPath: path] = $0 })
+    Binding<Subject>(get: { wrappedValue[keyPath: path] }, set: { wrappedValue[keyPath: path] = $0 })
   }
 }
 
@@ -93,6 +86,6 @@ extension Binding: Sendable where Value: Sendable {}
 
 extension Binding where Value: Hashable {
   var erased: Binding<AnyHashable> {
-    Binding<AnyHashable>(read: { wrappedValue }, write: { if let value = $0.base as? Value { wrappedValue = value } })
+    Binding<AnyHashable>(get: { wrappedValue }, set: { if let value = $0.base as? Value { wrappedValue = value } })
   }
 }

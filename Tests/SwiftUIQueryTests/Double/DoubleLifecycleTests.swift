@@ -62,9 +62,11 @@ import Testing
     func screen(_ id: Int) -> some View {
       Text("x").task(id: id) {
         self.events.append("start \(id)")
-        let (stream, continuation) = AsyncStream<Void>.makeStream()
-        for await _ in stream { continuation.finish() }
-        self.events.append("end \(id)")
+        await withTaskCancellationHandler {
+          for await _ in AsyncStream<Void>(Void.self, bufferingPolicy: .unbounded, { _ in }) {}
+        } onCancel: {
+          MainActor.assumeIsolated { self.events.append("end \(id)") }
+        }
       }
     }
     let host = ViewHost { screen(1) }
