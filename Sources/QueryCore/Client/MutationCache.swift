@@ -1,0 +1,50 @@
+import Foundation
+
+/// A client's unfinished mutations: what they are, and what happens to them.
+public final class MutationCache: Sendable {
+  private let engine: Engine
+
+  init(engine: Engine) { self.engine = engine }
+
+  /// Everything that happens to any mutation from now on, in order, until the client is released.
+  ///
+  /// Each access makes a new stream. A reader that falls more than 10,000 events behind loses the oldest.
+  public var events: AsyncStream<MutationEvent> { broadcast.stream() }
+
+  /// Called on any thread with the result of each mutation that succeeds, before its own callbacks.
+  public var onSuccess: (@Sendable (any Sendable, PendingMutation) -> Void)? {
+    get { engine[reporting: \.onMutationSuccess] }
+    set { engine[reporting: \.onMutationSuccess] = newValue }
+  }
+
+  /// Called on any thread for each mutation that fails for good, before its own callbacks.
+  public var onError: (@Sendable (any Error, PendingMutation) -> Void)? {
+    get { engine[reporting: \.onMutationError] }
+    set { engine[reporting: \.onMutationError] = newValue }
+  }
+
+  /// The unfinished mutations that a filter picks, oldest first.
+  public func pending(filter: MutationFilter? = nil) -> [PendingMutation] {
+    let all: [PendingMutation] = engine.read {
+      $0.mutations.inOrder.filter { $0.outcome == nil }.map(PendingMutation.init)
+    }
+    return filter.map { all.filter($0.matches) } ?? all
+  }
+
+  /// Cancels those of a filter's mutations that are queued, paused or waiting to retry, and returns how many.
+  ///
+  /// Their edits go, and their callers get ``QueryError/cancelled``. One that is being sent cannot be called back.
+  @discardableResult
+  public func cancel(filter: MutationFilter? = nil) -> Int { cancel(pending(filter: filter).map(\.id)) }
+
+  func cancel(_ ids: [UUID]) -> Int {
+    engine.transition { state in
+      // Newest first, so that cancelling one does not send the next.
+      let mutations: [Mutation] = ids.reversed().compactMap { state.mutations[$0] }.filter(\.isCancellable)
+      for mutation in mutations { state.cancel(mutation) }
+      return mutations.count
+    }
+  }
+
+  package var broadcast: Broadcast<MutationEvent> { engine.broadcast(\.mutationEvents) }
+}

@@ -1,0 +1,116 @@
+import Foundation
+
+// MARK: Reading
+
+extension QueryClient {
+  /// The data of that type under a key, with any optimistic edits. It never fetches.
+  public func getQueryData<Value: Sendable>(key: some QueryIdentity, as type: Value.Type = Value.self) -> Value? {
+    engine.shownValue(of: key, kind: Box<Value>.self)?.open(Value.self)
+  }
+
+  /// The data of a key that fetches itself, with any optimistic edits. It never fetches.
+  public func getQueryData<Key: QueryKey>(_ key: Key) -> Key.Output? { getQueryData(key: key, as: Key.Output.self) }
+
+  /// The keys and data of the entries in memory that a filter picks and that hold a `Value`, in no particular order.
+  public func getQueriesData<Value: Sendable>(
+    filter: QueryFilter? = nil, as type: Value.Type = Value.self
+  ) -> [(key: any QueryIdentity, data: Value)] {
+    queryCache.queries(filter: filter).compactMap { query in query.data(as: type).map { (query.key, $0) } }
+  }
+
+  /// A view of the key's entry, if there is one in memory.
+  public func getQuery(key: some QueryIdentity) -> CachedQuery? {
+    engine.read { state in state.store.entries(for: key).first.map { state.describe($0) } }
+  }
+
+  /// A view of the request's entry, which is created if need be and can then be refetched. It never fetches.
+  @discardableResult
+  public func ensureQuery<Value>(_ request: QueryRequest<Value>) -> CachedQuery {
+    let definition: QueryDefinition = request.definition
+    let settings: Settings = engine.settings(for: definition.options)
+    let source: FetchSource = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
+    let query: CachedQuery? = engine.withEntry(definition, settings: settings) { state, entry in
+      state.setSource(source, of: entry)
+      return state.describe(entry)
+    }
+    return query ?? CachedQuery(absent: definition.key, kind: definition.kind, tags: settings.tags)
+  }
+}
+
+// MARK: Writing
+
+extension QueryClient {
+  /// Stores data under a key as if it had been fetched, now or at `updatedAt`. A running fetch goes on.
+  @_disfavoredOverload  // Or a trailing updater would be taken for the data.
+  public func setQueryData<Value: Sendable>(key: some QueryIdentity, data: Value, updatedAt: Date? = nil) {
+    store(data, for: key, updatedAt: updatedAt)
+  }
+
+  /// Stores the data of a key that fetches itself, as if it had been fetched, now or at `updatedAt`.
+  public func setQueryData<Key: QueryKey>(_ key: Key, data: Key.Output, updatedAt: Date? = nil) {
+    store(data, for: key, updatedAt: updatedAt)
+  }
+
+  /// Replaces a key's data by what `updater` returns, unless that is nil.
+  ///
+  /// The updater sees the data beneath any pending optimistic edits. No update is lost to a race, so an updater
+  /// may run more than once.
+  public func setQueryData<Value: Sendable>(key: some QueryIdentity, updater: @Sendable (Value?) -> Value?) {
+    engine.update(key, kind: Box<Value>.self) { updater($0?.open(Value.self)).map(Box.init) }
+  }
+
+  /// Replaces the data of a key that fetches itself by what `updater` returns, unless that is nil.
+  public func setQueryData<Key: QueryKey>(_ key: Key, updater: @Sendable (Key.Output?) -> Key.Output?) {
+    setQueryData(key: key, updater: updater)
+  }
+
+  /// Replaces the data of each entry in memory that a filter picks and that holds a `Value`, unless `updater`
+  /// returns nil for it. An updater may run more than once.
+  public func setQueriesData<Value: Sendable>(
+    filter: QueryFilter? = nil, as type: Value.Type = Value.self, updater: @Sendable (Value) -> Value?
+  ) {
+    for entry in engine.entries(matching: filter ?? .all) where entry.kind == Box<Value>.self {
+      engine.update(entry) { $0.flatMap { updater($0.open(Value.self)) }.map(Box.init) }
+    }
+  }
+
+  private func store<Value: Sendable>(_ data: Value, for key: some QueryIdentity, updatedAt: Date?) {
+    engine.write(Box(data), for: key, updatedAt: updatedAt)
+  }
+}
+
+// MARK: Mistakes that would otherwise compile in silence
+
+extension QueryClient {
+  /// Stores the data of a key that fetches itself.
+  @_disfavoredOverload
+  public func setQueryData<Key: QueryKey>(key: Key, data: Key.Output, updatedAt: Date? = nil) {
+    store(data, for: key, updatedAt: updatedAt)
+  }
+
+  /// Stores data under a key that only names an entry.
+  @_disfavoredOverload
+  public func setQueryData<Key: QueryKey, Value: Sendable>(key: Key, data: Value, updatedAt: Date? = nil)
+  where Key.Output == Never {
+    store(data, for: key, updatedAt: updatedAt)
+  }
+
+  /// Warns of data that the key's observers would never see.
+  @_disfavoredOverload @available(*, deprecated, message: "This is not the type that the key's run() returns.")
+  public func setQueryData<Key: QueryKey, Value: Sendable>(key: Key, data: Value, updatedAt: Date? = nil) {
+    store(data, for: key, updatedAt: updatedAt)
+  }
+
+  /// Warns of an Optional, and stores what it wraps.
+  @_disfavoredOverload @available(*, deprecated, message: "The data is an Optional. Unwrap it, or use an updater.")
+  public func setQueryData<Value: Sendable>(key: some QueryIdentity, data: Value?, updatedAt: Date? = nil) {
+    if let data { store(data, for: key, updatedAt: updatedAt) }
+  }
+
+  /// Warns of an Optional, and stores what it wraps.
+  @_disfavoredOverload @available(*, deprecated, message: "The data is an Optional. Unwrap it, or use an updater.")
+  public func setQueryData<Key: QueryKey, Value: Sendable>(key: Key, data: Value?, updatedAt: Date? = nil)
+  where Key.Output == Never {
+    if let data { store(data, for: key, updatedAt: updatedAt) }
+  }
+}

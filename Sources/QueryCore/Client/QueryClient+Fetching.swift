@@ -1,0 +1,59 @@
+extension QueryClient {
+  /// The data if it is fresh, and otherwise the result of a fetch, which it shares with everyone else.
+  ///
+  /// It does not retry unless an option says so, and offline it waits. Cancelling the task ends only this wait.
+  public func fetchQuery<Value>(_ request: QueryRequest<Value>) async throws -> Value {
+    try await engine.value(for: request.definition, acceptsStale: false).open(Value.self)
+  }
+
+  /// The data of a key that fetches itself, if it is fresh, and otherwise the result of a fetch.
+  public func fetchQuery<Key: QueryKey>(_ key: Key) async throws -> Key.Output {
+    try await fetchQuery(QueryRequest(key))
+  }
+
+  /// Fetches ahead of need, unless the data is fresh. A failure stays in the entry.
+  public func prefetchQuery<Value>(_ request: QueryRequest<Value>) async { _ = try? await fetchQuery(request) }
+
+  /// Fetches a key ahead of need, unless its data is fresh. A failure stays in the entry.
+  public func prefetchQuery<Key: QueryKey>(_ key: Key) async { await prefetchQuery(QueryRequest(key)) }
+
+  /// The cached data however old it is, and a fetch only if there is none.
+  public func ensureQueryData<Value>(_ request: QueryRequest<Value>) async throws -> Value {
+    try await engine.value(for: request.definition, acceptsStale: true).open(Value.self)
+  }
+
+  /// A key's cached data however old it is, and a fetch only if there is none.
+  public func ensureQueryData<Key: QueryKey>(_ key: Key) async throws -> Key.Output {
+    try await ensureQueryData(QueryRequest(key))
+  }
+
+  /// How many of the entries that a filter picks are fetching. Paused and debounced fetches do not count.
+  public func fetchingCount(filter: QueryFilter? = nil) -> Int {
+    let queries: [CachedQuery]
+    guard let filter else { return engine.read { $0.fetching.count { $0.fetch?.status == .fetching } } }
+    queries = engine.read { state in
+      state.fetching.filter { $0.fetch?.status == .fetching }.map { state.describe($0) }
+    }
+    return queries.count(where: filter.matches)
+  }
+}
+
+// MARK: Mistakes that would otherwise compile in silence
+
+extension QueryClient {
+  /// Warns of a key that cannot fetch itself, and throws.
+  @available(*, deprecated, message: "This key has no run(). Add one, or pass a QueryRequest with a fetch closure.")
+  public func fetchQuery<Key: QueryKey>(_ key: Key) async throws -> Never where Key.Output == Never {
+    throw QueryError.missingFetcher(for: Key.self)
+  }
+
+  /// Warns of a key that cannot fetch itself, and throws.
+  @available(*, deprecated, message: "This key has no run(). Add one, or pass a QueryRequest with a fetch closure.")
+  public func ensureQueryData<Key: QueryKey>(_ key: Key) async throws -> Never where Key.Output == Never {
+    throw QueryError.missingFetcher(for: Key.self)
+  }
+
+  /// Warns of a key that cannot fetch itself, and does nothing.
+  @available(*, deprecated, message: "This key has no run(). Add one, or pass a QueryRequest with a fetch closure.")
+  public func prefetchQuery<Key: QueryKey>(_ key: Key) async where Key.Output == Never {}
+}

@@ -1,0 +1,56 @@
+extension QueryClient {
+  /// Marks the entries that a filter picks as stale, and refetches those of `refetchType`.
+  ///
+  /// It returns when those fetches have ended or paused. A fetch that was running never counts as fresh.
+  public func invalidateQueries(filter: QueryFilter? = nil, refetchType: RefetchType = .active) async {
+    for wait in engine.invalidate(filter ?? .all, refetching: refetchType, awaits: true) {
+      _ = await engine.outcome(of: wait)
+    }
+  }
+
+  /// Invalidates the entries whose paths start with that of `key`, or with `exact` only its own.
+  ///
+  /// Empty strings at the end of the path stand for "any", so `Keys.book(id: "")` matches every `.book`.
+  public func invalidateQueries(key: some QueryIdentity, exact: Bool = false, refetch: Bool = true) async {
+    let filter: QueryFilter = exact ? .key(key, exact: true) : .wildcard(key)
+    await invalidateQueries(filter: filter, refetchType: refetch ? .active : .none)
+  }
+
+  /// Invalidates exactly one key, and refetches it if it is active.
+  public func invalidate(key: some QueryIdentity) async { await invalidateQueries(filter: .key(key, exact: true)) }
+
+  /// Refetches the entries that a filter picks, and returns when those fetches have ended or paused.
+  ///
+  /// It skips an entry that has no fetcher, or whose observers are all disabled.
+  public func refetchQueries(filter: QueryFilter? = nil) async {
+    for wait in engine.refetch(filter ?? .all) { _ = await engine.outcome(of: wait) }
+  }
+
+  /// Refetches the entries whose paths start with that of `key`, or with `exact` only its own.
+  public func refetchQueries(key: some QueryIdentity, exact: Bool = false) async {
+    await refetchQueries(filter: .key(key, exact: exact))
+  }
+
+  /// Stops the fetches of the entries that a filter picks. Their callers get ``QueryError/cancelled``.
+  public func cancelQueries(filter: QueryFilter? = nil) {
+    engine.withMatches(of: filter ?? .all) { state, entries in
+      for entry in entries { state.cancelFetch(of: entry) }
+    }
+  }
+
+  /// Restores the entries that a filter picks to nothing, or to their initial data, and fetches the active ones.
+  public func resetQueries(filter: QueryFilter? = nil) {
+    engine.withMatches(of: filter ?? .all, diskChange: { .removed($0) }) { state, entries in
+      for entry in entries { state.reset(entry) }
+    }
+  }
+
+  /// Deletes the entries that a filter picks, on disk too.
+  ///
+  /// Their observers lose the data at once, and fetch at their next trigger.
+  public func removeQueries(filter: QueryFilter? = nil) {
+    engine.withMatches(of: filter ?? .all, diskChange: { .removed($0) }) { state, entries in
+      for entry in entries { state.remove(entry) }
+    }
+  }
+}

@@ -1,0 +1,84 @@
+/// A client's machinery: one lock, one alarm, and one door through which all state changes.
+///
+/// Running tasks hold the engine, never the client, so that releasing the client can end them.
+final class Engine: Sendable {
+  /// When observers hear of a transition that is made on the main actor.
+  enum Delivery {
+    case atOnce
+    /// In a later turn, because a view may be updating.
+    case deferred
+  }
+
+  let environment: ClientEnvironment
+  private let state: Locked<EngineState>
+
+  init(defaultOptions: QueryOptions, environment: ClientEnvironment) {
+    self.environment = environment
+    state = Locked(EngineState(time: environment.time, defaultOptions: defaultOptions))
+    let alarm: any Alarm = environment.time.makeAlarm { [weak self] in self?.transition { $0.fireDueTimers() } }
+    state.withLock { $0.alarm = alarm }
+  }
+
+  /// Runs `body` under the lock. It must cause no effects.
+  @inline(__always)
+  func read<Value>(_ body: (inout EngineState) -> Value) -> Value { state.withLock(body) }
+
+  /// Decides under the lock, then acts outside it.
+  @inline(__always)
+  @discardableResult
+  func transition<Value>(_ delivery: Delivery = .atOnce, _ body: (inout EngineState) -> Value) -> Value {
+    var effects: Effects = Effects()
+    let value: Value = state.withLock { state in
+      let value: Value = body(&state)
+      conclude(&state, delivery)
+      swap(&effects, &state.effects)
+      return value
+    }
+    perform(effects)
+    return value
+  }
+
+  /// The effects that must keep the order of the transitions, and call no app code.
+  private func conclude(_ state: inout EngineState, _ delivery: Delivery) {
+    if state.timers.earliest < state.alarmDeadline {
+      state.alarmDeadline = state.timers.earliest
+      state.alarm?.set(to: state.alarmDeadline)
+    }
+    guard state.effects.needsDelivery, delivery == .deferred || !MainQueue.isCurrent else { return }
+    state.effects.needsDelivery = false
+    guard !state.mailbox.isHopScheduled else { return }
+    // Enqueued here, so that whoever this transition resumes on the main actor finds its observers up to date.
+    state.mailbox.isHopScheduled = true
+    let work: Work? = environment.ledger?.begin()
+    MainQueue.enqueue { [self] in
+      deliver(isHop: true)
+      work?.end()
+    }
+  }
+
+  private func perform(_ effects: consuming Effects) {
+    for task in effects.cancellations { task.cancel() }
+    if effects.needsDelivery { MainActor.assumeIsolated { deliver(isHop: false) } }
+    for (job, failureCount) in effects.launches { launch(job, after: failureCount) }
+    for action in effects.actions { action() }
+  }
+
+  /// Starts a task that a test's `settle()` waits for.
+  @discardableResult
+  func spawn(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
+    guard let work: Work = environment.ledger?.begin() else { return Task.detached(operation: body) }
+    return Task.detached { await work.perform(body) }
+  }
+
+  /// The job of this engine that the current task is running, if any.
+  var currentJob: Job? {
+    guard let context: QueryContext = QueryContext.storage, context.engine === self else { return nil }
+    return context.job
+  }
+
+  func settings(for options: QueryOptions) -> Settings {
+    var options: QueryOptions = options
+    options.inherit(from: read { $0.defaultOptions })
+    return Settings(options)
+  }
+}

@@ -1,0 +1,81 @@
+// How the engine follows the network, the app's life and its own.
+extension EngineState {
+  mutating func setOnline(_ isOnline: Bool) {
+    guard isOnline != self.isOnline else { return }
+    self.isOnline = isOnline
+    guard isOnline else { return }
+    let waiting: [Mutation] = mutations.inOrder.filter { $0.isPaused && !$0.isHeld }
+    for mutation in waiting where mutation.phase == .paused { attempt(mutation) }
+    if waiting.isEmpty { return didCatchUp() }
+    // A refetch now would show the server as it was before the queue. A first load has nothing to lose.
+    mutations.addBarrier(waiting)
+    resumeFetches { $0.value == nil }
+  }
+
+  /// The network is back, and the mutations that waited for it have finished.
+  mutating func didCatchUp() {
+    if isOnline { resumeFetches { _ in true } }
+    trigger(\.refetchOnReconnect, cause: .reconnect)
+  }
+
+  mutating func setForeground(_ isForeground: Bool) {
+    guard isForeground != self.isForeground else { return }
+    // Deadlines that passed while the app was suspended belong to the background.
+    if isForeground { fireDueTimers() }
+    self.isForeground = isForeground
+    let now: Instant = time.now
+    for subscription in observed.flatMap(\.subscriptions) where subscription.needsTimer {
+      schedule(subscription, now: now)
+    }
+    if isForeground { trigger(\.refetchOnSceneActive, cause: .foreground) }
+  }
+
+  mutating func relieveMemoryPressure() {
+    for entry in store.all where !entry.isInUse { evict(entry) }
+  }
+
+  /// Forgets all data and mutations. A mutation that calls this from its callbacks, as signing in does, goes on.
+  mutating func clear(by caller: Job?) {
+    guard !isDisowned(caller) else { return }
+    clearedAt = tick()
+    let survivor: Mutation? = (caller as? Mutation).flatMap { $0.phase == .concluding ? $0 : nil }
+    survivor?.survivesClearAt = clearedAt
+    // One change stands for the many below.
+    record(.cleared)
+    let archive: (any Archive)? = self.archive
+    self.archive = nil
+    discardMutations(sparing: survivor)
+    for entry in store.all { remove(entry) }
+    self.archive = archive
+  }
+
+  /// Ends all work, and leaves the disk as it is.
+  mutating func shutDown() {
+    if let archive {
+      archive.record(.closed)
+      effects.retire(archive)
+    }
+    archive = nil
+    clear(by: nil)
+    isShutDown = true
+    effects.retire(alarm)
+    alarm = nil
+    effects.retire(value: attachments)
+    attachments = [:]
+    endReporting()
+  }
+
+  private mutating func resumeFetches(where isWanted: (Entry) -> Bool) {
+    let paused: [Fetch] = fetching.filter(isWanted).compactMap(\.fetch).filter { $0.phase == .paused }
+    for fetch in paused.sorted(by: { $0.createdAt < $1.createdAt }) { attempt(fetch) }
+  }
+
+  /// A trigger's condition runs on the main actor, so each observer decides there.
+  private mutating func trigger(_ trigger: KeyPath<Settings, RefetchTrigger> & Sendable, cause: FetchCause) {
+    let subscriptions: [Subscription] = observed.flatMap(\.subscriptions).filter(\.isActive)
+    guard !subscriptions.isEmpty else { return }
+    post {
+      for subscription in subscriptions { subscription.receiver?.respond(to: trigger, cause: cause) }
+    }
+  }
+}

@@ -1,0 +1,63 @@
+/// All of a client's mutable state, behind the engine's one lock.
+///
+/// Its methods are the transitions. They call no app code, and release none of the app's values: whatever must
+/// happen outside the lock goes into `effects`.
+struct EngineState {
+  /// The client, held weakly so that releasing it ends the engine's work.
+  struct Owner {
+    weak var client: QueryClient?
+  }
+
+  let time: any TimeSource
+  var effects: Effects = Effects()
+  var mailbox: Mailbox = Mailbox()
+
+  var store: EntryStore = EntryStore()
+  var fetching: Set<Entry> = []
+  var observed: Set<Entry> = []
+  var mutations: MutationQueue = MutationQueue()
+
+  var timers: TimerQueue = TimerQueue()
+  var alarm: (any Alarm)?
+  var alarmDeadline: Instant = .never
+
+  var isOnline: Bool = true
+  var isForeground: Bool = true
+  var isShutDown: Bool = false
+
+  var defaultOptions: QueryOptions {
+    didSet { defaultSettings = Settings(defaultOptions) }
+  }
+  private(set) var defaultSettings: Settings
+  var owner: Owner?
+  var attachments: [ObjectIdentifier: any Sendable] = [:]
+  var archive: (any Archive)?
+  var reporting: Reporting = Reporting()
+
+  /// Counts the changes that outdate an ``Admission`` prepared before them.
+  var admissionEpoch: Int = 0
+  /// When the client was last cleared.
+  var clearedAt: Tick = 0
+  private var lastTick: Tick = 0
+
+  init(time: any TimeSource, defaultOptions: QueryOptions) {
+    self.time = time
+    self.defaultOptions = defaultOptions
+    self.defaultSettings = Settings(defaultOptions)
+  }
+
+  mutating func tick() -> Tick {
+    lastTick += 1
+    return lastTick
+  }
+
+  mutating func fireDueTimers() {
+    let now: Instant = time.now
+    while let item: Timed = timers.popDue(at: now) {
+      effects.retire(item)
+      item.fire(in: &self)
+    }
+    // The alarm has rung, or has stood still while the device slept.
+    alarmDeadline = .never
+  }
+}

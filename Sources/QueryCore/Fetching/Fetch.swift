@@ -1,0 +1,57 @@
+/// An entry's one fetch, from its first try to its last.
+final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
+  let entry: Entry
+  let intent: FetchIntent
+  let cause: FetchCause
+  /// Whose retries and network mode it uses. The closures that it calls are the entry's newest.
+  @exclusivity(unchecked) var source: FetchSource
+  @exclusivity(unchecked) var audience: Audience
+  /// False once nobody is left to want it.
+  var mayRetry: Bool = true
+  /// The entry was invalidated since it started, so its answer does not count as fresh.
+  var isOutdated: Bool = false
+  /// A mutation of the entry succeeded since it started, so its answer may or may not hold that change.
+  var isSuperseded: Bool = false
+  /// The failure that starting it cleared, which cancelling it brings back.
+  var clearedFailure: Failure?
+  /// An answer that waits for a mutation of the entry to settle.
+  var heldAnswer: Answer?
+  /// The pages that it has reloaded so far, for a retry to go on from.
+  var progress: Locked<Revision?>?
+  var offer: QueryContext.Revalidation?
+  var reply: QueryContext.Revalidation?
+
+  init(of entry: Entry, intent: FetchIntent, cause: FetchCause, source: FetchSource, audience: Audience, at tick: Tick)
+  {
+    self.entry = entry
+    self.intent = intent
+    self.cause = cause
+    self.source = source
+    self.audience = audience
+    super.init(createdAt: tick)
+  }
+
+  var status: FetchStatus { phase == .paused ? .paused : phase == .debouncing ? .idle : .fetching }
+
+  override var networkMode: NetworkMode { source.settings.networkMode }
+
+  override func didChangePhase(in state: inout EngineState) { state.didChangePhase(of: self) }
+
+  override func willCall(in state: inout EngineState) -> Bool {
+    guard !mayRetry, let error: any Error = failureReason else { return true }
+    state.fail(self, with: error)
+    return false
+  }
+
+  override func run(on engine: Engine) async { await engine.run(self) }
+}
+
+/// Those who await a fetch. A restart hands them on to its replacement.
+final class Audience: @unchecked Sendable {  // Guarded by the engine's lock.
+  /// Resolves when the fetch ends. Its value is nil if there was no page to ask for and no data.
+  @exclusivity(unchecked) var ending: Promise<AnyValue?>?
+  /// Resolves when the fetch ends, or fails when it pauses.
+  var endingOrPause: Promise<AnyValue?>?
+  /// The callers of `fetchQuery`, for whom a fetch goes on without observers.
+  @exclusivity(unchecked) var callerCount: Int = 0
+}

@@ -1,0 +1,70 @@
+import Foundation
+
+/// Anything that names a cache entry.
+///
+/// Two keys name one entry when they have the same type and are `==`. Strings, integers, UUIDs, arrays of keys and
+/// ``QueryPath`` are one family: `"a"`, `["a"]` and `QueryPath("a")` name one entry. Your own keys conform to
+/// ``QueryKey``.
+public protocol QueryIdentity: Hashable, Sendable {
+  /// Where the key sits for prefix filters. By default: its type, its enum case, then its stored values.
+  var queryPath: QueryPath { get }
+}
+
+extension QueryIdentity {
+  /// The key's type, its enum case, then its stored values.
+  public var queryPath: QueryPath { QueryPath(reflecting: self) }
+
+  /// The key as the cache stores it: a ``QueryPath`` for any member of that family.
+  package var canonical: any QueryIdentity { Self.self is any PathFamily.Type ? queryPath : self }
+
+  /// Whether both keys name the same entry.
+  package func isSameKey(as other: any QueryIdentity) -> Bool {
+    if type(of: other) == Self.self { return self == other as? Self }
+    return Self.self is any PathFamily.Type && other is any PathFamily && queryPath == other.queryPath
+  }
+}
+
+/// The keys whose path is their identity.
+protocol PathFamily: QueryIdentity {
+  /// The key as one part of a longer path.
+  var part: PathPart { get }
+
+  /// The key that `path` stands for, if it is of this type.
+  init?(path: QueryPath)
+}
+
+extension PathFamily {
+  init?(path: QueryPath) {
+    guard path.parts.count == 1, let key: Self = path.parts[0].value as? Self else { return nil }
+    self = key
+  }
+}
+
+extension String: QueryIdentity, PathFamily {
+  /// A path of this one string.
+  public var queryPath: QueryPath { QueryPath(parts: [part]) }
+  var part: PathPart { .string(self) }
+}
+
+extension Int: QueryIdentity, PathFamily {
+  /// A path of this one number.
+  public var queryPath: QueryPath { QueryPath(parts: [part]) }
+  var part: PathPart { .integer(self) }
+}
+
+extension UUID: QueryIdentity, PathFamily {
+  /// A path of this one identifier.
+  public var queryPath: QueryPath { QueryPath(parts: [part]) }
+  var part: PathPart { .other(self) }
+}
+
+extension Array: QueryIdentity, PathFamily where Element: QueryIdentity {
+  /// A path with one part for each element.
+  public var queryPath: QueryPath { QueryPath(parts: map { PathPart($0) }) }
+  var part: PathPart { .other(queryPath) }
+
+  init?(path: QueryPath) {
+    self = path.parts.compactMap { $0.value as? Element }
+    guard count == path.parts.count else { return nil }
+  }
+}

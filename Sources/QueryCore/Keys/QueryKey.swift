@@ -1,0 +1,68 @@
+/// An app's own key. One that has ``run()`` fetches itself and fixes the type of its data.
+///
+/// ```swift
+/// struct BookQuery: QueryKey {
+///   let id: Int
+///   var queryOptions: QueryOptions { QueryOptions(staleTime: .minutes(1)) }
+///   func run() async throws -> Book { try await API.book(id) }
+/// }
+/// ```
+public protocol QueryKey: QueryIdentity {
+  /// The data that the key fetches, or `Never` for a key that only names an entry.
+  associatedtype Output: Sendable = Never
+
+  /// Fetches the data, off the main actor.
+  func run() async throws -> Output
+
+  /// Options for every use of the key. Those given at a call site come first.
+  var queryOptions: QueryOptions { get }
+
+  /// The key's `staleTime`, if it declares this and ``queryOptions`` has none.
+  var resultLifetime: Duration { get }
+
+  /// A constant wait between tries, if the key declares this and ``queryOptions`` has none.
+  var retryDelay: Duration { get }
+
+  /// The number of retries after the first try, if the key declares this and ``queryOptions`` has none.
+  var retryLimit: Int { get }
+}
+
+extension QueryKey {
+  /// Nothing is set.
+  public var queryOptions: QueryOptions { .default }
+
+  /// A negative marker for "not declared".
+  public var resultLifetime: Duration { .undeclared }
+
+  /// A negative marker for "not declared".
+  public var retryDelay: Duration { .undeclared }
+
+  /// A negative marker for "not declared".
+  public var retryLimit: Int { .undeclared }
+
+  fileprivate var allOptions: QueryOptions {
+    var options: QueryOptions = queryOptions
+    let lifetime: Duration = resultLifetime
+    if options.staleTime == nil && lifetime != .undeclared { options.staleTime = lifetime }
+    options.inheritRetry(.declared(limit: retryLimit), delay: RetryPolicy.constantDelay(retryDelay))
+    return options
+  }
+}
+
+extension QueryKey where Output == Never {
+  /// Throws, because a key without `run()` needs a fetch closure.
+  public func run() async throws -> Never { throw QueryError.missingFetcher(for: Self.self) }
+}
+
+extension QueryIdentity {
+  /// What the key declares, if it is a ``QueryKey``.
+  var declaredOptions: QueryOptions? { Self.self is any QueryKey.Type ? (self as? any QueryKey)?.allOptions : nil }
+}
+
+extension Duration {
+  static var undeclared: Duration { .seconds(Int64.min) }
+}
+
+extension Int {
+  static var undeclared: Int { .min }
+}

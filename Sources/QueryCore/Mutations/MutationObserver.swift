@@ -1,0 +1,163 @@
+import Foundation
+import Observation
+
+/// Sends mutations of one kind, and shows the state of the latest on the main actor.
+///
+/// The mutations belong to the client, and go on if the observer is released or reset.
+@MainActor public final class MutationObserver<Parameter: Sendable, Value: Sendable> {
+  package let tracker: PropertyTracker = PropertyTracker()
+
+  private var client: QueryClient
+  private var request: MutationRequest<Parameter, Value>?
+  private var state: MutationState?
+  /// Counts calls and resets, so that news of an earlier mutation is ignored.
+  private var generation: Int = 0
+
+  /// An idle observer of a request.
+  public convenience init(client: QueryClient, request: MutationRequest<Parameter, Value>) {
+    self.init(client: client)
+    self.request = request
+  }
+
+  /// An idle observer of a key.
+  public convenience init<Key: MutationKey>(client: QueryClient, key: Key)
+  where Key.Parameter == Parameter, Key.Result == Value {
+    self.init(client: client, request: MutationRequest(key))
+  }
+
+  package init(client: QueryClient) { self.client = client }
+
+  // MARK: State
+
+  /// The state to switch over. A cancelled mutation leaves it idle.
+  public var phase: QueryPhase<Value> {
+    switch read(.phase)?.outcome {
+    case .success(let value): .success(value.open(Value.self))
+    case .failure(let error): .error(error)
+    case nil: state?.isPending == true ? .pending : .idle
+    }
+  }
+
+  /// The server's reply.
+  public var data: Value? { read(.data)?.result?.open(Value.self) }
+  /// Why the mutation failed.
+  public var error: (any Error)? { read(.error)?.error }
+  /// What the latest call passed.
+  public var parameter: Parameter? { read(.parameter)?.parameter.open(Parameter.self) }
+  /// The mutation has been submitted and has not finished.
+  public var isPending: Bool { read(.isPending)?.isPending ?? false }
+  /// It waits for the network, or for its turn.
+  public var isPaused: Bool { read(.isPaused)?.isPaused ?? false }
+  /// It succeeded.
+  public var isSuccess: Bool { read(.data)?.result != nil }
+  /// It failed for good.
+  public var isError: Bool { read(.error)?.error != nil }
+  /// How many of its tries failed.
+  public var failureCount: Int { read(.failures)?.failureCount ?? 0 }
+  /// What its latest failed try threw, even while retries remain.
+  public var failureReason: (any Error)? { read(.failures)?.failureReason }
+  /// How much of the current try is done, from 0 to 1, if it reports that through ``QueryContext``.
+  public var progress: Double? { read(.progress)?.progress }
+
+  // MARK: Actions
+
+  /// Submits a mutation. Its optimistic edits are on screen when this returns.
+  public func mutate(parameter: Parameter, callbacks: MutationCallbacks<Value>? = nil) {
+    _ = submit(parameter, callbacks)
+  }
+
+  /// Submits a mutation and returns the server's reply. Cancelling the task ends only this wait.
+  @discardableResult
+  public func mutateAsync(parameter: Parameter, callbacks: MutationCallbacks<Value>? = nil) async throws -> Value {
+    guard let mutation: Mutation = submit(parameter, callbacks) else { throw QueryError.disabled }
+    return try await client.engine.value(of: mutation).open(Value.self)
+  }
+
+  /// Cancels the latest mutation if it is queued, paused or waiting to retry, and returns whether it was.
+  @discardableResult
+  public func cancel() -> Bool { state.map { client.mutationCache.cancel([$0.id]) > 0 } ?? false }
+
+  /// Goes back to idle. An unfinished mutation goes on unobserved.
+  public func reset() {
+    generation += 1
+    show(nil)
+  }
+
+  /// Takes new closures for later calls.
+  public func setRequest(_ request: MutationRequest<Parameter, Value>) { self.request = request }
+
+  /// Calls `listener` after each change of state, for as long as the observer lives or until the token is cancelled.
+  @discardableResult
+  public func onChange(_ listener: @escaping @MainActor (MutationObserver) -> Void) -> ListenerToken {
+    tracker.listen { [unowned self] in listener(self) }
+  }
+
+  /// Takes what a view hands over as it is evaluated. Another client starts from idle, without telling anyone yet.
+  package func render(client: QueryClient, request: MutationRequest<Parameter, Value>?) {
+    self.request = request
+    guard client !== self.client else { return }
+    let changes: Properties = MutationState.changes(from: state, to: nil)
+    (self.client, state, generation) = (client, nil, generation + 1)
+    if !changes.isEmpty { client.afterUpdate { [weak tracker] in tracker?.change(changes) } }
+  }
+
+  private func submit(_ parameter: Parameter, _ callbacks: MutationCallbacks<Value>?) -> Mutation? {
+    guard let plan: MutationPlan = request?.plan(for: parameter, callbacks: callbacks) else {
+      client.environment.warn("A mutation was called before it was given a key or a closure, so nothing was sent.")
+      return nil
+    }
+    generation += 1
+    let engine: Engine = client.engine
+    let receive: @MainActor (MutationState) -> Void = { [weak self, generation] new in
+      if let self, self.generation == generation, new.tick > state?.tick ?? 0 { show(new) }
+    }
+    let mutation: Mutation = engine.submit(plan, receiver: receive)
+    // One that only joins a queue has had no news yet.
+    if state?.id != mutation.id { receive(engine.read { MutationState(mutation, tick: $0.tick()) }) }
+    return mutation
+  }
+
+  private func show(_ new: MutationState?) {
+    tracker.change(MutationState.changes(from: state, to: new)) { state = new }
+  }
+
+  private func read(_ property: Properties) -> MutationState? {
+    tracker.access(property)
+    return state
+  }
+}
+
+extension MutationObserver where Parameter == Void {
+  /// Submits a mutation that takes no parameter.
+  public func mutate(callbacks: MutationCallbacks<Value>? = nil) { mutate(parameter: (), callbacks: callbacks) }
+
+  /// Submits a mutation that takes no parameter, and returns the server's reply.
+  @discardableResult
+  public func mutateAsync(callbacks: MutationCallbacks<Value>? = nil) async throws -> Value {
+    try await mutateAsync(parameter: (), callbacks: callbacks)
+  }
+}
+
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+extension MutationObserver: Observable {}
+
+extension MutationState {
+  fileprivate var result: AnyValue? { try? outcome?.get() }
+
+  fileprivate var error: (any Error)? {
+    if case .failure(let error) = outcome { error } else { nil }
+  }
+
+  fileprivate static func changes(from old: MutationState?, to new: MutationState?) -> Properties {
+    let isAnother: Bool = old?.id != new?.id
+    var changes: Properties = []
+    changes.insert(.parameter, if: isAnother)
+    changes.insert([.data, .phase], if: old?.result !== new?.result)
+    changes.insert([.error, .phase], if: old?.error == nil ? new?.error != nil : isAnother)
+    changes.insert([.isPending, .phase], if: old?.isPending ?? false != new?.isPending ?? false)
+    changes.insert(.isPaused, if: old?.isPaused ?? false != new?.isPaused ?? false)
+    changes.insert(.failures, if: old?.failureCount ?? 0 != new?.failureCount ?? 0)
+    changes.insert(.progress, if: old?.progress != new?.progress)
+    return changes
+  }
+}

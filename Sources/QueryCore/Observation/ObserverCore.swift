@@ -1,0 +1,192 @@
+/// The logic of an observer, plain or paged, with its types erased.
+@MainActor package final class ObserverCore {
+  /// A request as one client understands it.
+  final class Binding: Sendable {
+    let definition: QueryDefinition
+    let source: FetchSource
+
+    init(_ definition: QueryDefinition, engine: Engine) {
+      self.definition = definition
+      source = FetchSource(
+        loader: definition.loader, settings: engine.settings(for: definition.options), retriesByDefault: true)
+    }
+  }
+
+  package let tracker: PropertyTracker = PropertyTracker()
+  @exclusivity(unchecked) package private(set) var client: QueryClient
+  /// Nil for a query that waits for its key.
+  @exclusivity(unchecked) private(set) var binding: Binding?
+  @exclusivity(unchecked) private(set) var state: ObservedState = .idle
+
+  @exclusivity(unchecked) private var subscription: Subscription?
+  @exclusivity(unchecked) private var projection: Projection = Projection()
+  /// The tick of the newest state that it has shown.
+  @exclusivity(unchecked) private var tick: Tick = 0
+  @exclusivity(unchecked) private var isSubscribed: Bool = false
+  private var isVisible: Bool = true
+  private var renders: RenderLog?
+
+  init(client: QueryClient, definition: QueryDefinition?) {
+    self.client = client
+    binding = definition.map { Binding($0, engine: client.engine) }
+    if binding != nil { peek() }
+  }
+
+  deinit {
+    // A view's state is often released during an update.
+    if let subscription { client.engine.transition(.deferred) { $0.detach(subscription) } }
+  }
+
+  var engine: Engine { client.engine }
+
+  // MARK: Subscribing
+
+  func subscribe() {
+    guard !isSubscribed else { return }
+    isSubscribed = true
+    show(move(cause: .appear, delivery: .atOnce))
+  }
+
+  func unsubscribe() {
+    isSubscribed = false
+    leave(delivery: .atOnce)
+    projection = Projection()
+  }
+
+  func setDefinition(_ definition: QueryDefinition?) {
+    if let entry: EntryState = rebind(to: definition, delivery: .atOnce) { show(entry) }
+    if !isSubscribed { peek() }
+  }
+
+  /// Takes what a view hands over as it is evaluated, and subscribes the first time. The state is right on return,
+  /// but nobody is told until the update is over.
+  package func render(client: QueryClient, definition: QueryDefinition?) {
+    let old: ObservedState = state
+    let (isFirst, before): (Bool, Subscription?) = (!isSubscribed, subscription)
+    if renders == nil { renders = RenderLog() }
+    if isFirst || client !== self.client {
+      leave(delivery: .deferred)
+      (self.client, isSubscribed, tick, projection) = (client, true, 0, Projection())
+      binding = definition.map { Binding($0, engine: client.engine) }
+      state = project(move(cause: .appear, delivery: .deferred))
+    } else {
+      state = project(rebind(to: definition, delivery: .deferred) ?? state.entry)
+    }
+
+    if let failure: Failure = state.entry.failure, let subscription, renders?.isFirstRender(of: failure) == true {
+      client.afterUpdate { [engine] in engine.read { _ in subscription.entry?.details.failureRendersUntil = .start } }
+    }
+    let changes: Properties = isFirst ? [] : state.changes(since: old)
+    let isOfClosures: Bool = subscription === before && state.entry === old.entry && changes == [.data, .phase]
+    if renders?.announces(changes, isOfClosures: isOfClosures, canCompare: projection.canCompare) == true {
+      // Other views may hold this observer, and have not been evaluated.
+      client.afterUpdate { [weak tracker] in tracker?.change(changes) }
+    }
+  }
+
+  /// A hidden observer stops polling and counts as inactive. Shown again, it applies `refetchOnAppear`.
+  package func setVisible(_ isVisible: Bool) {
+    guard isVisible != self.isVisible else { return }
+    self.isVisible = isVisible
+    guard let subscription, let binding else { return }
+    let prompt: Prompt? = isVisible ? arrival(binding.source.settings, cause: .appear) : nil
+    engine.transition(.deferred) { state in
+      state.setVisible(isVisible, subscription)
+      if let prompt { state.prompt(subscription, prompt) }
+    }
+  }
+
+  // MARK: Following the entry
+
+  func receive(_ entry: EntryState) {
+    if subscription != nil { show(entry) }
+  }
+
+  func respond(to trigger: KeyPath<Settings, RefetchTrigger>, cause: FetchCause) {
+    guard let subscription, let binding, isVisible else { return }
+    let prompt: Prompt = Prompt(rule: binding.source.settings[keyPath: trigger].decide(), cause: cause)
+    engine.transition { $0.prompt(subscription, prompt) }
+  }
+
+  /// Catches up with the cache, if no subscription does that.
+  func peek() {
+    guard subscription == nil else { return }
+    guard let definition: QueryDefinition = binding?.definition else { return show(.empty) }
+    show(engine.read { $0.snapshot(of: $0.store.entry(for: definition.key, kind: definition.kind)) })
+  }
+
+  private func show(_ entry: EntryState) {
+    guard entry.tick >= tick || binding == nil else { return }
+    let new: ObservedState = project(entry)
+    tracker.change(new.changes(since: state)) {
+      // A handler may have written, and so have shown a newer state already.
+      if new.entry.tick >= tick || binding == nil { state = new }
+    }
+  }
+
+  private func project(_ entry: EntryState) -> ObservedState {
+    guard let binding else { return .idle }
+    tick = max(tick, entry.tick)
+    // A copy, as the app's closures may call back into this observer.
+    var projection: Projection = self.projection
+    defer { self.projection = projection }
+    return projection.project(entry, binding.definition, binding.source.settings)
+  }
+
+  // MARK: Changing request
+
+  /// Returns the entry's state if the change may have altered it.
+  private func rebind(to definition: QueryDefinition?, delivery: Engine.Delivery) -> EntryState? {
+    let old: Binding? = binding
+    binding = definition.map { Binding($0, engine: engine) }
+    guard let old, let new: Binding = binding, new.definition.kind == old.definition.kind,
+      new.definition.key.isSameKey(as: old.definition.key)
+    else {
+      projection.moveOn(keeping: state.entry.shown.resolve())
+      return isSubscribed ? move(cause: .keyChange, delivery: delivery) : nil
+    }
+    projection.forgetClosures()
+    guard let subscription else { return nil }
+    let seed: QueryDefinition.Seed? = old.definition.seed == nil ? new.definition.seed : nil
+    let needsState: Bool =
+      delivery == .atOnce || seed != nil || new.source.settings.isEnabled != old.source.settings.isEnabled
+      || new.source.settings.staleTime != old.source.settings.staleTime
+    return engine.transition(delivery) { state in
+      if let seed, let entry: Entry = subscription.entry { state.plant(seed, in: entry) }
+      state.update(subscription, to: new.source)
+      return needsState ? state.snapshot(of: subscription.entry) : nil
+    }
+  }
+
+  /// Leaves one entry and arrives at the binding's, in one transition.
+  private func move(cause: FetchCause, delivery: Engine.Delivery) -> EntryState {
+    guard let binding else {
+      leave(delivery: delivery)
+      return .empty
+    }
+    let settings: Settings = binding.source.settings
+    let prompt: Prompt = arrival(settings, cause: cause)
+    let old: Subscription? = subscription
+    let new: Subscription = Subscription(receiver: self, source: binding.source, isVisible: isVisible)
+    subscription = new
+    // An observer belongs to the screen, even if it is made from within a fetcher.
+    return engine.withEntry(binding.definition, settings: settings, delivery: delivery, refusesEarlierWork: false) {
+      state, entry in
+      state.attach(new, to: entry)
+      if let old { state.detach(old) }
+      state.prompt(new, prompt)
+      return state.snapshot(of: entry)
+    } ?? .empty
+  }
+
+  private func leave(delivery: Engine.Delivery) {
+    guard let old: Subscription = subscription else { return }
+    subscription = nil
+    engine.transition(delivery) { $0.detach(old) }
+  }
+
+  private func arrival(_ settings: Settings, cause: FetchCause) -> Prompt {
+    guard cause == .appear else { return Prompt(rule: .ifStale, cause: cause) }
+    return Prompt(rule: settings.refetchOnAppear.decide(), cause: cause, isOfView: renders != nil)
+  }
+}

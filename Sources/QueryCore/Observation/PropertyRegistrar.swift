@@ -1,0 +1,42 @@
+import Observation
+
+/// Reports reads and changes of ``Properties`` to Observation, where the system has it.
+struct PropertyRegistrar: Sendable {
+  private let backend: (any Backend)?
+
+  init() {
+    if #available(iOS 17, macOS 14, tvOS 17, watchOS 10, *) { backend = ObservationBackend() } else { backend = nil }
+  }
+
+  func access(_ properties: Properties) { backend?.access(properties) }
+
+  func change(_ properties: Properties, _ mutation: () -> Void) {
+    backend?.willSet(properties)
+    mutation()
+    backend?.didSet(properties)
+  }
+}
+
+private protocol Backend: AnyObject, Sendable {
+  func access(_ properties: Properties)
+  func willSet(_ properties: Properties)
+  func didSet(_ properties: Properties)
+}
+
+@available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
+private final class ObservationBackend: Backend, Observable {
+  /// A registrar tells properties apart by key path, so each bit has one.
+  private static let paths: [KeyPath<ObservationBackend, Int> & Sendable] = (0..<32).map { \.[bit: $0] }
+
+  private let registrar: ObservationRegistrar = ObservationRegistrar()
+
+  private subscript(bit bit: Int) -> Int { bit }
+
+  func access(_ properties: Properties) { properties.forEachIndex { registrar.access(self, keyPath: Self.paths[$0]) } }
+
+  func willSet(_ properties: Properties) {
+    properties.forEachIndex { registrar.willSet(self, keyPath: Self.paths[$0]) }
+  }
+
+  func didSet(_ properties: Properties) { properties.forEachIndex { registrar.didSet(self, keyPath: Self.paths[$0]) } }
+}

@@ -1,0 +1,34 @@
+extension QueryClient {
+  /// A query's states, for any task: the current one, then each change.
+  ///
+  /// The stream counts as an observer until its task is cancelled or it is released. A slow reader skips to the
+  /// newest state.
+  ///
+  /// ```swift
+  /// for await state in client.updates(of: BookQuery(id: 1)) { print(state.phase) }
+  /// ```
+  public func updates<Value>(of request: QueryRequest<Value>) -> AsyncStream<QuerySnapshot<Value>> {
+    AsyncStream(bufferingPolicy: .bufferingNewest(1)) { continuation in
+      let follower: Follower<Value> = Follower()
+      afterUpdate {
+        let observer: QueryObserver<Value> = QueryObserver(client: self, request: request)
+        follower.observer = observer
+        observer.subscribe()
+        continuation.yield(QuerySnapshot(state: observer.core.state))
+        observer.onChange { continuation.yield($0) }
+      }
+      continuation.onTermination = { [self] _ in afterUpdate { follower.observer = nil } }
+    }
+  }
+
+  /// The states of a key that fetches itself, for any task: the current one, then each change.
+  public func updates<Key: QueryKey>(of key: Key) -> AsyncStream<QuerySnapshot<Key.Output>> {
+    updates(of: QueryRequest(key))
+  }
+}
+
+@MainActor private final class Follower<Value: Sendable> {
+  var observer: QueryObserver<Value>?
+
+  nonisolated init() {}
+}

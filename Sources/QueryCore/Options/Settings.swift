@@ -1,0 +1,53 @@
+/// ``QueryOptions`` with the library's defaults filled in, in the units that the engine works in.
+struct Settings: Sendable {
+  static let defaultGCTime: Interval = Interval(.minutes(5))
+
+  let staleTime: Interval
+  let gcTime: Interval
+  let refetchOnAppear: RefetchTrigger
+  let refetchOnReconnect: RefetchTrigger
+  let refetchOnSceneActive: RefetchTrigger
+  let isEnabled: Bool
+  let retry: RetryPolicy
+  let throwOnError: ThrowOnError
+  let networkMode: NetworkMode
+  let polling: Polling
+  let debounce: Interval
+  let cancelsWhenUnobserved: Bool
+  let tags: Set<String>
+  let meta: QueryMeta?
+
+  /// When an observer polls. `.forever` is never.
+  struct Polling: Equatable {
+    let interval: Interval
+    let backgroundInterval: Interval
+    let runsInBackground: Bool
+
+    var isOn: Bool { interval != .forever || backgroundInterval != .forever }
+  }
+
+  init(_ options: QueryOptions) {
+    staleTime = options.staleTime.map(Interval.init) ?? .zero
+    gcTime = options.gcTime.map(Interval.init) ?? Settings.defaultGCTime
+    refetchOnAppear = options.refetchOnAppear ?? .ifStale
+    refetchOnReconnect = options.refetchOnReconnect ?? .ifStale
+    refetchOnSceneActive = options.refetchOnSceneActive ?? .ifStale
+    isEnabled = options.enabled ?? true
+    retry = RetryPolicy(config: options.retry, delay: options.retryDelay)
+    throwOnError = options.throwOnError ?? .never
+    networkMode = options.networkMode ?? .online
+    polling = Polling(
+      interval: Settings.period(options.refetchInterval),
+      backgroundInterval: Settings.period(options.backgroundInterval ?? options.refetchInterval),
+      runsInBackground: options.refetchIntervalInBackground ?? false)
+    debounce = options.debounce.map(Interval.init) ?? .zero
+    cancelsWhenUnobserved = options.cancelWhenUnobserved ?? false
+    tags = options.tags ?? []
+    meta = options.meta
+  }
+
+  private static func period(_ duration: Duration?) -> Interval {
+    guard let interval: Interval = duration.map(Interval.init), interval > .zero else { return .forever }
+    return interval
+  }
+}

@@ -1,0 +1,52 @@
+/// Follows a list that is loaded page by page. It has all the state and actions of a ``QueryObserver``.
+///
+/// `refetch()` reloads the held pages in order, with fresh cursors, while the old list stays on screen.
+@MainActor
+public final class InfiniteQueryObserver<Page: Sendable, PageParam: Sendable>: QueryObserver<
+  InfiniteData<Page, PageParam>
+>
+{
+  /// An observer that shows what is cached, and does nothing more until `subscribe()`.
+  public convenience init(client: QueryClient, request: InfiniteQueryRequest<Page, PageParam>) {
+    self.init(client: client, definition: request.definition)
+  }
+
+  /// Takes a new key, options or closures. A new key, or becoming enabled, fetches if the data is stale.
+  public func setRequest(_ request: InfiniteQueryRequest<Page, PageParam>) { core.setDefinition(request.definition) }
+
+  /// The last cached page has a cursor to another.
+  public var hasNextPage: Bool { flag(.hasNextPage) }
+  /// The first cached page has a cursor to one before it.
+  public var hasPreviousPage: Bool { flag(.hasPreviousPage) }
+  /// The next page is being fetched, or waits for a running fetch.
+  public var isFetchingNextPage: Bool { flag(.isFetchingNextPage) }
+  /// The previous page is being fetched, or waits for a running fetch.
+  public var isFetchingPreviousPage: Bool { flag(.isFetchingPreviousPage) }
+  /// The error is that of fetching the next page.
+  public var isFetchNextPageError: Bool { flag(.isFetchNextPageError) }
+  /// The error is that of fetching the previous page.
+  public var isFetchPreviousPageError: Bool { flag(.isFetchPreviousPageError) }
+
+  /// Adds the next page, and returns the list. With no next page it does nothing.
+  ///
+  /// It joins a fetch of the same page, and waits for any other, after which it uses the new cursor. If the fetch
+  /// pauses it throws ``QueryError/offline``, and the page is added once the network is back.
+  @discardableResult
+  public func fetchNextPage() async throws -> InfiniteData<Page, PageParam>? {
+    try await core.fetchPage(.next)?.open(InfiniteData<Page, PageParam>.self)
+  }
+
+  /// Adds the previous page, as ``fetchNextPage()`` adds the next.
+  @discardableResult
+  public func fetchPreviousPage() async throws -> InfiniteData<Page, PageParam>? {
+    try await core.fetchPage(.previous)?.open(InfiniteData<Page, PageParam>.self)
+  }
+
+  /// Like `refetch()`, but loads only the initial page and drops the rest once it has arrived: a quick pull to refresh.
+  @discardableResult
+  public func refetchFirstPage() async -> Result<InfiniteData<Page, PageParam>, any Error> {
+    await core.refetch(.leadingPages(1)).map { $0.open(InfiniteData<Page, PageParam>.self) }
+  }
+
+  private func flag(_ property: Properties) -> Bool { read(property).state.flags.contains(property) }
+}

@@ -1,0 +1,111 @@
+/// Loads one more page of a list, or reloads the pages that it holds.
+struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
+  typealias Pages = InfiniteData<Page, PageParam>
+
+  let runsKey: Bool
+  let fetch: @Sendable (PageParam) async throws -> Page
+  let initialParam: PageParam
+  let next: InfiniteQueryRequest<Page, PageParam>.Neighbour
+  let previous: InfiniteQueryRequest<Page, PageParam>.Neighbour?
+  let maxPages: Int?
+
+  var isPaged: Bool { true }
+
+  private var limit: Int { maxPages.flatMap { $0 > 0 ? $0 : nil } ?? .max }
+
+  func hasPage(_ direction: PageDirection, in value: AnyValue) -> Bool {
+    param(direction, of: value.open(Pages.self)) != nil
+  }
+
+  func load(_ call: FetchCall) async throws -> Answer {
+    let held: Pages = call.current?.value.open(Pages.self) ?? Pages(pages: [], pageParams: [])
+    let heldCount: Int = min(held.pages.count, held.pageParams.count)
+    if case .leadingPages(let count) = call.intent {
+      return try await reload(count, from: initialParam, replacing: held, call)
+    }
+    guard let direction: PageDirection = call.intent.direction, heldCount > 0 else {
+      return try await reload(heldCount, from: held.pageParams.first ?? initialParam, replacing: held, call)
+    }
+    guard let param: PageParam = param(direction, of: held) else { return .nothing }
+    guard !held.holds(param) else { throw QueryError.repeatedCursor }
+    let (page, note): (Page, QueryContext.Revalidation?) = try await call.invoke(
+      pageParam: param, runsKey: runsKey, cached: nil, validator: nil
+    ) { try await fetch(param) }
+    return .page { [limit] in $0.adding(page, param, validator: note?.validator, at: direction, limit: limit) }
+  }
+
+  /// Loads `count` pages in order, each from the cursor of the one before, and stops early if the list has shrunk.
+  private func reload(_ count: Int, from first: PageParam, replacing held: Pages, _ call: FetchCall) async throws
+    -> Answer
+  {
+    let earlier: Revision? = call.progress?.withLock { $0 }
+    var loaded: Pages = earlier?.value.open(Pages.self) ?? Pages(pages: [], pageParams: [])
+    var validators: [String?] = earlier?.validators ?? []
+    var unchangedCount: Int = 0
+    do {
+      while loaded.pages.count < min(max(count, 1), limit) {
+        let index: Int = loaded.pages.count
+        guard let param: PageParam = index == 0 ? .some(first) : param(.next, of: loaded), !loaded.holds(param)
+        else { break }
+        try Task.checkCancellation()
+        let (page, note): (Page, QueryContext.Revalidation?) = try await call.invoke(
+          pageParam: param, runsKey: runsKey, cached: index < held.pages.count ? held.pages[index] : nil,
+          validator: call.current?.validator(at: index)
+        ) { try await fetch(param) }
+        loaded.pages.append(page)
+        loaded.pageParams.append(param)
+        validators.append(note?.validator)
+        if note?.isUnchanged == true { unchangedCount += 1 }
+      }
+    } catch {
+      call.progress?.exchange(\.self, with: Revision(value: Box(loaded), validators: validators))
+      throw error
+    }
+    let isUnchanged: Bool = unchangedCount == loaded.pages.count && unchangedCount == held.pages.count
+    let value: AnyValue = call.keepingEqual(Box(loaded), isUnchanged: isUnchanged)
+    return .whole(Revision(value: value, validators: validators.contains { $0 != nil } ? validators : []))
+  }
+
+  private func param(_ direction: PageDirection, of held: Pages) -> PageParam? {
+    let isNext: Bool = direction == .next
+    guard let page: Page = isNext ? held.pages.last : held.pages.first,
+      let edge: PageParam = isNext ? held.pageParams.last : held.pageParams.first,
+      let param: PageParam = (isNext ? next : previous)?(page, held.pages, edge, held.pageParams)
+    else { return nil }
+    // Swift wraps a nil cursor as `.some(nil)`.
+    return (param as? any OptionalValue)?.isNil == true ? nil : .some(param)
+  }
+}
+
+private protocol OptionalValue {
+  var isNil: Bool { get }
+}
+
+extension Optional: OptionalValue {
+  fileprivate var isNil: Bool { self == nil }
+}
+
+extension InfiniteData {
+  /// Whether a page with this parameter is held, where parameters can be compared.
+  fileprivate func holds(_ param: PageParam) -> Bool {
+    guard let isEqual: AnyValue.Comparator = Box<PageParam>.comparator else { return false }
+    let wanted: AnyValue = Box(param)
+    return pageParams.contains { isEqual(wanted, Box($0)) }
+  }
+}
+
+extension Revision {
+  fileprivate func adding<Page: Sendable, PageParam: Sendable>(
+    _ page: Page, _ param: PageParam, validator: String?, at end: PageDirection, limit: Int
+  ) -> Revision {
+    func extended<Element>(_ elements: [Element], by element: Element) -> [Element] {
+      end == .next ? (elements + [element]).suffix(limit) : Array(([element] + elements).prefix(limit))
+    }
+
+    let held: InfiniteData<Page, PageParam> = value.open(InfiniteData.self)
+    let pages: InfiniteData<Page, PageParam> = InfiniteData(
+      pages: extended(held.pages, by: page), pageParams: extended(held.pageParams, by: param))
+    guard validator != nil || !validators.isEmpty else { return Revision(value: Box(pages)) }
+    return Revision(value: Box(pages), validators: extended(held.pages.indices.map(self.validator), by: validator))
+  }
+}

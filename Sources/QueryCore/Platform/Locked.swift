@@ -1,0 +1,38 @@
+import Foundation
+
+/// State that is reached only through its lock.
+///
+/// A `pthread_mutex`, because `Mutex` needs iOS 18, and because it is the same code on every platform.
+package struct Locked<State>: @unchecked Sendable {  // Guarded by the buffer's mutex.
+  private final class Buffer: ManagedBuffer<State, pthread_mutex_t> {
+    deinit { withUnsafeMutablePointerToElements { _ = pthread_mutex_destroy($0) } }
+  }
+
+  private let buffer: ManagedBuffer<State, pthread_mutex_t>
+
+  package init(_ state: State) {
+    buffer = Buffer.create(minimumCapacity: 1) { buffer in
+      buffer.withUnsafeMutablePointerToElements { _ = pthread_mutex_init($0, nil) }
+      return state
+    }
+  }
+
+  /// Runs `body` under the lock, which is not recursive.
+  @inline(__always)
+  package func withLock<Value>(_ body: (inout State) throws -> Value) rethrows -> Value {
+    try buffer.withUnsafeMutablePointers { state, mutex in
+      pthread_mutex_lock(mutex)
+      defer { pthread_mutex_unlock(mutex) }
+      return try body(&state.pointee)
+    }
+  }
+
+  /// Stores a value and returns the old one, so that no `deinit` runs under the lock.
+  @discardableResult
+  package func exchange<Value>(_ path: WritableKeyPath<State, Value>, with value: Value) -> Value {
+    withLock { state in
+      defer { state[keyPath: path] = value }
+      return state[keyPath: path]
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import Foundation
+
+/// A failure that comes from the library rather than from a fetcher.
+///
+/// Errors are equal when they are of one kind, so `catch QueryError.cancelled` works.
+public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedError, RetryAdvising {
+  private enum Kind { case disabled, cancelled, offline, awaitsItself, repeatedCursor, missingFetcher }
+
+  /// The query is disabled, or has no key, so it did not fetch.
+  public static var disabled: Self { Self(kind: .disabled, description: "The query is disabled.") }
+
+  /// The library stopped the work: it was cancelled, reset, removed, superseded or cleared.
+  public static var cancelled: Self { Self(kind: .cancelled, description: "The request was cancelled.") }
+
+  /// The fetch has paused, and goes on when the network returns.
+  public static var offline: Self { Self(kind: .offline, description: "The request is waiting for the network.") }
+
+  /// A fetcher awaited its own key, or a mutation one of its own scope, which could never end.
+  public static var awaitsItself: Self {
+    Self(
+      kind: .awaitsItself,
+      description: "A fetcher awaits its own key, or a mutation its own scope, directly or through others.")
+  }
+
+  /// The server's cursor leads to a page that is already held, so loading on would never end.
+  public static var repeatedCursor: Self {
+    Self(kind: .repeatedCursor, description: "The next page has the same cursor as a page that is already loaded.")
+  }
+
+  static func missingFetcher(for key: Any.Type) -> Self {
+    Self(kind: .missingFetcher, description: "\(key) has no run(). Add one, or pass a fetch closure with the key.")
+  }
+
+  private let kind: Kind
+
+  /// What went wrong, in a sentence.
+  public let description: String
+
+  /// The same as ``description``.
+  public var errorDescription: String? { description }
+
+  /// Only being offline passes by itself.
+  public var retryAdvice: RetryAdvice { kind == .offline ? .standard : .permanent }
+
+  /// Whether both are of one kind.
+  public static func == (lhs: Self, rhs: Self) -> Bool { lhs.kind == rhs.kind }
+
+  /// Matches any error, in a `catch` or a `switch`.
+  public static func ~= (pattern: Self, error: any Error) -> Bool { pattern == error as? Self }
+}

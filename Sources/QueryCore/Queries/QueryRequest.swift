@@ -1,0 +1,54 @@
+import Foundation
+
+/// A key, how to fetch it and its options: what every view, wrapper and call reduces to.
+public struct QueryRequest<Value: Sendable>: Sendable {
+  package var definition: QueryDefinition
+
+  /// A request that fetches with a closure.
+  ///
+  /// - Parameters:
+  ///   - key: Names the entry. It must hold everything that `fetch` depends on.
+  ///   - fetch: Gets the data, off the main actor.
+  ///   - placeholderData: Shown, but not cached, while there is neither data nor an error. It receives the data of
+  ///     the observer's previous key, so `{ $0 }` keeps that on screen.
+  ///   - initialData: Cached as if fetched, if the entry has no data.
+  ///   - initialDataUpdatedAt: When the initial data was fetched. By default, now.
+  ///   - options: What differs from the key's and the client's options.
+  public init(
+    key: some QueryIdentity, fetch: @escaping @Sendable () async throws -> Value,
+    placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
+    initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default
+  ) {
+    definition = QueryDefinition(
+      key: key, loader: ValueLoader(runsKey: false, fetch: fetch), placeholderData: placeholderData,
+      initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt, options: options)
+  }
+
+  /// A request for a key that fetches itself. The other parameters are as for a closure.
+  public init<Key: QueryKey>(
+    _ key: Key, placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
+    initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default
+  ) where Key.Output == Value {
+    definition = QueryDefinition(
+      key: key, loader: key.loader, placeholderData: placeholderData, initialData: initialData,
+      initialDataUpdatedAt: initialDataUpdatedAt, options: options)
+  }
+
+  /// Warns of a key that cannot fetch itself.
+  @available(*, deprecated, message: "This key has no run(). Add one, or use init(key:fetch:).")
+  public init<Key: QueryKey>(_ key: Key) where Key.Output == Never, Value == Never {
+    self.init(key: key, fetch: { throw QueryError.missingFetcher(for: Key.self) })
+  }
+
+  package init(definition: QueryDefinition) { self.definition = definition }
+
+  /// The same request, showing a value derived from the data. The cache keeps the data whole.
+  ///
+  /// `transform` runs again only when the data changes or the observer is handed a new closure, and an equal result
+  /// redraws nothing.
+  public func select<Selected: Sendable>(
+    _ transform: @escaping @Sendable (Value) -> Selected
+  ) -> QueryRequest<Selected> {
+    QueryRequest<Selected>(definition: definition.selecting(transform))
+  }
+}

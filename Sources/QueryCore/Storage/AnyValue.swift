@@ -1,0 +1,57 @@
+/// Cached data of any type. The box's identity is the data's version: the same box means nothing has changed.
+///
+/// Its class, called a kind, stands for the data's type.
+package class AnyValue: @unchecked Sendable {  // Immutable, so it needs no lock.
+  typealias Comparator = @Sendable (AnyValue, AnyValue) -> Bool
+
+  /// The type of the data in boxes of this kind.
+  package class var valueType: Any.Type { Never.self }
+
+  /// A box of this kind around `value`, if that is of the right type.
+  package class func boxing(_ value: Any) -> AnyValue? { nil }
+
+  /// The data's `==`, if it has one. Finding it costs a conformance look-up, so hot paths keep it.
+  class var comparator: Comparator? { nil }
+
+  package var base: any Sendable { () }
+
+  /// A box of the same kind around the transformed data, or nil if the transform declines.
+  func transformed(by transform: some ValueTransform) -> AnyValue? { nil }
+
+  /// The data. Entries are found by kind, so callers know its type. They spell it out, because inference
+  /// could pick an Optional of it.
+  @inline(__always)
+  final func open<Value>(_ type: Value.Type) -> Value { unsafeDowncast(self, to: Box<Value>.self).value }
+}
+
+final class Box<Value>: AnyValue, @unchecked Sendable {  // Immutable, and made only around `Sendable` data.
+  let value: Value
+
+  init(_ value: Value) where Value: Sendable { self.value = value }
+
+  private init(ofSendableType value: Value) { self.value = value }
+
+  override class var valueType: Any.Type { Value.self }
+
+  override class func boxing(_ value: Any) -> AnyValue? { (value as? Value).map(Box.init(ofSendableType:)) }
+
+  override class var comparator: Comparator? { (Value.self as? any Equatable.Type).map { comparing($0) } }
+
+  override func transformed(by transform: some ValueTransform) -> AnyValue? {
+    transform.applied(to: value).map(Box.init(ofSendableType:))
+  }
+
+  // `Sendable` has no run-time form, so `Any` and `any Sendable` have one layout.
+  override var base: any Sendable { unsafeBitCast(value as Any, to: (any Sendable).self) }
+}
+
+/// A change that can be tried on data of any type.
+protocol ValueTransform {
+  func applied<Value>(to value: Value) -> Value?
+}
+
+private func comparing<Value: Equatable>(_ type: Value.Type) -> AnyValue.Comparator {
+  let compare: (AnyValue, AnyValue) -> Bool = { $0.open(Value.self) == $1.open(Value.self) }
+  // Only the conformance is captured, and that of a `Sendable` type cannot be tied to an actor.
+  return unsafeBitCast(compare, to: AnyValue.Comparator.self)
+}
