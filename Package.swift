@@ -12,6 +12,10 @@ import PackageDescription
     .target(name: "SwiftUI", dependencies: ["Combine"], path: "Support/SwiftUI"),
     .target(name: "HeadlessHost", dependencies: ["SwiftUI"], path: "Support/HeadlessHost"),
     .testTarget(name: "SwiftUIQueryTests", dependencies: ["SwiftUIQuery", "QueryTesting", "HeadlessHost"]),
+    .testTarget(
+      name: "QueryDevtoolsTests", dependencies: ["QueryDevtools", "QueryPersistence", "QueryTesting", "HeadlessHost"]),
+    .testTarget(
+      name: "BookshelfTests", dependencies: ["Bookshelf", "BookshelfServer", "QueryTesting", "HeadlessHost"]),
   ]
 #else
   let swiftUI: [Target.Dependency] = []
@@ -34,10 +38,23 @@ let libraries: [Target] = [
     ]),
   .target(name: "QueryPersistence", dependencies: ["QueryCore"] + sqlite),
   .target(name: "QueryTesting", dependencies: ["QueryCore"]),
+  .target(name: "QueryDevtools", dependencies: ["SwiftUIQuery", "QueryPersistence"]),
 ]
 
 let support: [Target] = [
   .target(name: "LoopbackServer", path: "Support/LoopbackServer"),
+  .target(
+    name: "Bookshelf",
+    dependencies: ["SwiftUIQuery", "QueryHTTP", "QueryPersistence", "QueryDevtools", "QueryTesting"],
+    path: "Examples/Bookshelf/Sources"),
+  .target(name: "BookshelfServer", dependencies: ["LoopbackServer"], path: "Support/BookshelfServer"),
+  .executableTarget(
+    name: "query-demo", dependencies: ["Bookshelf", "BookshelfServer"] + headlessHost, path: "Support/query-demo"),
+  .executableTarget(
+    name: "query-bench", dependencies: ["SwiftUIQuery", "QueryPersistence", "QueryTesting"] + headlessHost,
+    path: "Support/query-bench"),
+  .executableTarget(
+    name: "query-stress", dependencies: ["QueryPersistence", "QueryTesting"], path: "Support/query-stress"),
   .target(name: "Replay", dependencies: ["QueryTesting"], path: "Support/Replay"),
   .executableTarget(name: "query-replay", dependencies: ["Replay"], path: "Support/query-replay"),
   .executableTarget(
@@ -47,6 +64,7 @@ let support: [Target] = [
 
 let tests: [Target] = [
   .testTarget(name: "QueryCoreTests", dependencies: ["QueryTesting", "Replay"], exclude: ["Fixtures"]),
+  .testTarget(name: "QueryTestingTests", dependencies: ["QueryTesting"]),
   .testTarget(name: "QueryHTTPTests", dependencies: ["QueryHTTP", "QueryTesting", "LoopbackServer"]),
   .testTarget(
     name: "QueryPersistenceTests", dependencies: ["QueryPersistence", "QueryTesting"] + sqlite, exclude: ["Fixtures"]),

@@ -40,7 +40,7 @@ extension QueryClient {
 
   /// Restores the entries that a filter picks to nothing, or to their initial data, and fetches the active ones.
   public func resetQueries(filter: QueryFilter? = nil) {
-    engine.withMatches(of: filter ?? .all, diskChange: { .removed($0) }) { state, entries in
+    engine.withMatches(of: filter ?? .all, diskChange: ArchiveChange.removed) { state, entries in
       for entry in entries { state.reset(entry) }
     }
   }
@@ -49,7 +49,7 @@ extension QueryClient {
   ///
   /// Their observers lose the data at once, and fetch at their next trigger.
   public func removeQueries(filter: QueryFilter? = nil) {
-    engine.withMatches(of: filter ?? .all, diskChange: { .removed($0) }) { state, entries in
+    engine.withMatches(of: filter ?? .all, diskChange: ArchiveChange.removed) { state, entries in
       for entry in entries { state.remove(entry) }
     }
   }

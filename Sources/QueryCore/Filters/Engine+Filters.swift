@@ -65,7 +65,7 @@ extension Engine {
   func invalidate(_ filter: QueryFilter, refetching type: RefetchType, awaits: Bool) -> [Wait] {
     if type.includesInactive { supplyFetchers(for: filter) }
     let caller: Job? = currentJob
-    return withMatches(of: filter, diskChange: { .invalidated($0) }) { state, entries in
+    return withMatches(of: filter, diskChange: ArchiveChange.invalidated) { state, entries in
       var waits: [Wait] = []
       for entry in entries {
         state.invalidate(entry)

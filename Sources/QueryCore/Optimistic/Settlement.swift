@@ -29,7 +29,9 @@ extension Engine {
       }
     }
     for filter in plan.invalidates {
-      settlement.invalidations += withMatches(of: filter, diskChange: { .invalidated($0) }) { $1.map { ($0, filter) } }
+      settlement.invalidations += withMatches(of: filter, diskChange: ArchiveChange.invalidated) {
+        $1.map { ($0, filter) }
+      }
     }
     transition { state in
       if mutation.phase == .concluding { state.apply(settlement, of: mutation) }
