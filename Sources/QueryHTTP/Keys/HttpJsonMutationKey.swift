@@ -1,0 +1,25 @@
+/// A mutation that is an HTTP request with a JSON body.
+///
+/// ```swift
+/// struct AddBook: HttpJsonMutationKey {
+///   typealias Result = Book
+///   var url: String { "/books" }
+///   func bodyData(for draft: Draft) -> Draft { draft }
+/// }
+/// ```
+public protocol HttpJsonMutationKey: HTTPMutationEndpoint {
+  /// What is encoded as the body.
+  associatedtype Body: Encodable
+  /// What each mutation is given. It is declared again so that `bodyData(for:)` can imply it.
+  associatedtype Parameter
+
+  /// The body for one mutation.
+  func bodyData(for parameter: Parameter) async throws -> Body
+}
+
+extension HttpJsonMutationKey {
+  /// Sends the request with the HTTP configuration of the client that runs the key.
+  public func run(parameter: Parameter) async throws -> Result {
+    try await send(RequestBody(json: bodyData(for: parameter), encoder: encoder), for: parameter)
+  }
+}

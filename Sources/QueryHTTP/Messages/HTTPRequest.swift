@@ -1,0 +1,64 @@
+import Foundation
+
+/// A request on its way to the server, as middleware and transports see it.
+public struct HTTPRequest: Sendable {
+  /// The complete address.
+  public var url: URL
+  /// The method.
+  public var method: HTTPMethod
+  /// The header fields.
+  public var headers: HTTPHeaders
+  /// The body, if there is one.
+  public var body: Data?
+  /// How long the connection may stay silent.
+  public var timeout: Duration = HTTPConfiguration.defaultTimeout
+  /// The most bytes that the reply's body may have, after decompression.
+  public var maxResponseSize: Int = HTTPConfiguration.defaultMaxResponseSize
+  /// A transport calls this with the fraction of `body` that it has sent, from 0 to 1.
+  public var onUploadProgress: (@Sendable (Double) -> Void)?
+
+  /// A request with the default timeout and size limit.
+  public init(url: URL, method: HTTPMethod = .get, headers: HTTPHeaders = [:], body: Data? = nil) {
+    self.url = url
+    self.method = method
+    self.headers = headers
+    self.body = body
+  }
+
+  /// Between a second and a week, because timers trap on huge durations.
+  var boundedTimeout: Duration { min(max(timeout, .seconds(1)), .seconds(7 * 86_400)) }
+
+  /// Refuses what would corrupt the request on the wire, or what URLSession would drop in silence.
+  func validate() throws {
+    try URLBuilder.validate(url)
+    guard Self.isToken(method.rawValue) else {
+      throw HTTPError(.invalidRequest, "\(method.rawValue.debugDescription) is not an HTTP method.")
+    }
+    guard body == nil || !method.isRetrieval else {
+      throw HTTPError(.invalidRequest, "A \(method) request cannot have a body. Use POST, or query items.")
+    }
+    for (name, value) in headers {
+      guard Self.isToken(name) else {
+        // What follows the first stray character may be a value, and so a credential.
+        let start: Substring = name.prefix { Self.isToken(String($0)) }
+        throw HTTPError(
+          .invalidRequest, "A header name is empty or has a character that HTTP forbids after \"\(start)\".")
+      }
+      guard !value.utf8.contains(where: { $0.isControlCharacter && $0 != UInt8(ascii: "\t") }) else {
+        throw HTTPError(.invalidRequest, "The header \"\(name)\" contains a line break or another control character.")
+      }
+    }
+  }
+
+  private static func isToken(_ text: String) -> Bool {
+    !text.isEmpty && text.utf8.allSatisfy { $0.isAlphanumeric || "!#$%&'*+-.^_`|~".utf8.contains($0) }
+  }
+}
+
+extension HTTPRequest: CustomStringConvertible, CustomReflectable {
+  /// The method and the address without its query, which may hold credentials.
+  public var description: String { "\(method) \(URLBuilder.redact(url.absoluteString))" }
+
+  /// A mirror that leaves out the query and the body.
+  public var customMirror: Mirror { Mirror(self, children: ["headers": headers]) }
+}

@@ -1,0 +1,55 @@
+import Foundation
+
+/// What all of a client's HTTP keys have in common.
+///
+///     client.http = HTTPConfiguration(baseURL: "https://api.example.com/v1")
+public struct HTTPConfiguration: Sendable {
+  static let defaultTimeout: Duration = .seconds(60)
+  static let defaultMaxResponseSize: Int = 64 * 1024 * 1024
+
+  /// What a key's relative `url` is appended to.
+  ///
+  /// Once it is set, the token and any default header that could be a credential go only to its origin and to
+  /// `trustedOrigins`. Without either, they go to every URL that a key names.
+  public var baseURL: String?
+  /// Further origins that get credentials, such as `https://uploads.example.com`.
+  public var trustedOrigins: [String] = []
+  /// Header fields for every request. A key's own fields replace them.
+  public var headers: HTTPHeaders
+  /// Adds and refreshes a token.
+  public var authentication: HTTPAuthentication?
+  /// Steps around every request, outermost first. They run outside `authentication`, so they never see its token.
+  public var middleware: [HTTPMiddleware]
+  /// Decodes replies, unless a key has its own.
+  public var decoder: JSONDecoder
+  /// Encodes JSON bodies, unless a key has its own.
+  public var encoder: JSONEncoder
+  /// Carries the requests.
+  public var transport: any HTTPTransport
+  /// How long a connection may stay silent, rounded up to whole seconds. The default is 60 seconds.
+  public var timeout: Duration = defaultTimeout
+  /// The most bytes that a reply's body may have, after decompression. The default is 64 MB.
+  public var maxResponseSize: Int = defaultMaxResponseSize
+  /// The longest wait that a `Retry-After` field can impose. The default is one hour.
+  public var maxRetryAfter: Duration = .seconds(3600)
+
+  /// A configuration. Without a `transport`, it uses URLSession.
+  public init(
+    baseURL: String? = nil, headers: HTTPHeaders = [:], authentication: HTTPAuthentication? = nil,
+    middleware: [HTTPMiddleware] = [], decoder: JSONDecoder = .http(), encoder: JSONEncoder = .http(),
+    transport: (any HTTPTransport)? = nil
+  ) {
+    self.baseURL = baseURL
+    self.headers = headers
+    self.authentication = authentication
+    self.middleware = middleware
+    self.decoder = decoder
+    self.encoder = encoder
+    self.transport = transport ?? URLSessionTransport.shared
+  }
+
+  func trusts(_ url: URL) -> Bool {
+    let addresses: [String] = trustedOrigins + (baseURL.map { [$0] } ?? [])
+    return addresses.isEmpty || addresses.contains { Origin(address: $0) == Origin(url) }
+  }
+}

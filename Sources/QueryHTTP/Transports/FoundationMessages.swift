@@ -1,0 +1,57 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+  import FoundationNetworking
+#endif
+
+extension URLRequest {
+  init(_ request: HTTPRequest) {
+    // A cached answer would pass for a refetch, and would hide the 304 of a conditional request.
+    self.init(url: request.url, cachePolicy: .reloadIgnoringLocalCacheData)
+    // Linux would truncate it to whole seconds.
+    timeoutInterval = (request.boundedTimeout / .seconds(1)).rounded(.up)
+    httpMethod = request.method.rawValue
+    httpBody = request.body
+    for (name, value) in request.headers { setValue(value, forHTTPHeaderField: name) }
+  }
+}
+
+extension HTTPHeaders {
+  init(foundation fields: [AnyHashable: Any]) {
+    self.init(fields.compactMap { name, value in (name as? String).map { (key: $0, value: "\(value)") } })
+  }
+}
+
+extension HTTPResponse {
+  init(_ head: HTTPURLResponse, body: Data = Data()) {
+    self.init(
+      status: head.statusCode, headers: HTTPHeaders(foundation: head.allHeaderFields), body: body, url: head.url)
+  }
+
+  /// The size that the body will have, where the head says so.
+  func announcedSize(for request: HTTPRequest) -> Int64? {
+    let hasBody: Bool = request.method != .head && status != 204 && status != 304
+    let isPlain: Bool = headers["Content-Encoding"] == nil && headers["Transfer-Encoding"] == nil
+    return hasBody && isPlain ? headers["Content-Length"].flatMap { Int64($0) } : nil
+  }
+
+  func announcesTooMuch(for request: HTTPRequest) -> Bool {
+    (announcedSize(for: request) ?? 0) > Int64(request.maxResponseSize)
+  }
+}
+
+extension HTTPResponse {
+  /// The reply of a finished task. Throws unless it arrived whole.
+  init(ending request: HTTPRequest, head: HTTPURLResponse?, body: Data, error: (any Error)?) throws {
+    guard let head else { throw error ?? URLError(.badServerResponse) }
+    if let error {
+      let code: URLError.Code? = (error as? URLError)?.code
+      throw code == nil || code == .timedOut ? error : HTTPError.cutOff(after: body.count)
+    }
+    self.init(head, body: body)
+    // A redirect that is not followed may be handed over without its body.
+    if !(300..<400).contains(status), Int64(body.count) < announcedSize(for: request) ?? 0 {
+      throw HTTPError.cutOff(after: body.count)
+    }
+  }
+}

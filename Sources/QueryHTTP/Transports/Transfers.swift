@@ -1,0 +1,106 @@
+import Foundation
+import QueryCore
+
+#if canImport(FoundationNetworking)
+  import FoundationNetworking
+#endif
+
+/// A session's running tasks. As its delegate it sees each body arrive, and so can stop one that grows too large.
+final class Transfers: NSObject, URLSessionDataDelegate {
+  private struct Transfer {
+    let request: HTTPRequest
+    let outcome: Promise<HTTPResponse> = Promise()
+    var body: Data = Data()
+  }
+
+  private let running: Locked<[Int: Transfer]> = Locked([:])
+
+  /// One exchange, without following redirects.
+  func perform(_ request: HTTPRequest, in session: URLSession) async throws -> HTTPResponse {
+    try Task.checkCancellation()
+    let task: URLSessionDataTask = session.dataTask(with: URLRequest(request))
+    let transfer: Transfer = Transfer(request: request)
+    running.withLock { $0[task.taskIdentifier] = transfer }
+    task.resume()
+    // It finds the transfer still running only if the wait was cancelled.
+    defer { abort(task) { _ in CancellationError() } }
+    // A transfer ends without the test clock, so it stays busy rather than parking.
+    return try await Work.$current.withValue(nil) { try await transfer.outcome.value() }
+  }
+
+  func urlSession(
+    _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
+    newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
+  ) {
+    completionHandler(nil)
+  }
+
+  func urlSession(
+    _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
+    totalBytesExpectedToSend: Int64
+  ) {
+    guard let request: HTTPRequest = request(of: task), let size: Int = request.body?.count, size > 0 else { return }
+    request.onUploadProgress?(min(Double(totalBytesSent) / Double(size), 1))
+  }
+
+  func urlSession(
+    _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
+    completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
+  ) {
+    if let request: HTTPRequest = request(of: dataTask), let head: HTTPURLResponse = response as? HTTPURLResponse,
+      HTTPResponse(head).announcesTooMuch(for: request)
+    {
+      abortAsTooLarge(dataTask)
+    }
+    completionHandler(.allow)
+  }
+
+  func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
+    let isTooLarge: Bool = running.withLock { running in
+      let id: Int = dataTask.taskIdentifier
+      guard let room: Int = running[id].map({ $0.request.maxResponseSize - $0.body.count }) else { return false }
+      if data.count <= room { running[id]?.body.append(data) }
+      return data.count > room
+    }
+    if isTooLarge { abortAsTooLarge(dataTask) }
+  }
+
+  func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
+    guard let transfer: Transfer = take(task) else { return }
+    transfer.outcome.resolve(
+      Result {
+        try HTTPResponse(
+          ending: transfer.request, head: task.response as? HTTPURLResponse, body: transfer.body, error: error)
+      })
+  }
+
+  #if canImport(FoundationNetworking)
+    /// On Linux a Basic challenge comes after the whole 401 reply, and its default handling never ends the task.
+    func urlSession(
+      _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
+      completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+    ) {
+      urlSession(session, task: task, didCompleteWithError: nil)
+      completionHandler(.cancelAuthenticationChallenge, nil)
+    }
+  #endif
+
+  private func request(of task: URLSessionTask) -> HTTPRequest? {
+    running.withLock { $0[task.taskIdentifier]?.request }
+  }
+
+  /// Whoever takes a transfer ends it, so it ends once.
+  private func take(_ task: URLSessionTask) -> Transfer? {
+    running.withLock { $0.removeValue(forKey: task.taskIdentifier) }
+  }
+
+  private func abortAsTooLarge(_ task: URLSessionTask) {
+    abort(task) { HTTPError.tooLarge(limit: $0.maxResponseSize) }
+  }
+
+  private func abort(_ task: URLSessionTask, because error: (HTTPRequest) -> any Error) {
+    guard let transfer: Transfer = take(task) else { return }
+    task.cancel()
+    transfer.outcome.resolve(.failure(error(transfer.request)))
+  }
+}

@@ -1,0 +1,76 @@
+import Foundation
+import QueryCore
+import QueryHTTP
+import Testing
+
+/// Runs against the server that Scripts/test-nginx starts, and is skipped without it.
+@Suite(.enabled(if: Nginx.url != nil), .timeLimit(.minutes(1))) struct NginxTests {
+  private let client = QueryClient()
+  private let replies = Locked<[HTTPResponse]>([])
+
+  private var statuses: [Int] { replies.withLock { $0.map(\.status) } }
+
+  init() {
+    let recorder = HTTPMiddleware { [replies] request, next in
+      let response = try await next(request)
+      replies.withLock { $0.append(response) }
+      return response
+    }
+    client.http = HTTPConfiguration(baseURL: Nginx.url, middleware: [recorder])
+  }
+
+  @Test(arguments: ["tagged", "dated", "zipped"])
+  func revalidates(folder: String) async throws {
+    let key = Get<[Book]>(url: "/\(folder)/livres d'été.json")
+    try Nginx.publish([.emma], at: key.url, age: 100)
+    #expect(try await [client.fetchQuery(key), client.fetchQuery(key)] == [[.emma], [.emma]])
+    try Nginx.publish([Book(title: "Anna")], at: key.url, age: 50)
+    #expect(try await client.fetchQuery(key) == [Book(title: "Anna")])
+    #expect(statuses == [200, 304, 200])
+    let tag = replies.withLock { $0[0].headers["ETag"] }
+    #expect(tag?.prefix(1) == ["tagged": "\"", "zipped": "W"][folder])
+  }
+
+  @Test func decompressesWithinTheLimit() async throws {
+    let books = Array(repeating: Book.emma, count: 5000)
+    try Nginx.publish(books, at: "/zipped/many.json", age: 100)
+    #expect(try await client.fetchQuery(Get<[Book]>(url: "/zipped/many.json")) == books)
+    #expect(replies.withLock { $0[0].headers["Content-Encoding"] } == "gzip")
+    client.clear()
+    client.http.maxResponseSize = 50_000
+    let error = try await failure { try await client.fetchQuery(Get<[Book]>(url: "/zipped/many.json")) }
+    #expect(error.kind == .responseTooLarge)
+  }
+
+  @Test func redirectsKeepCredentialsToTheirOrigin() async throws {
+    client.http.authentication = HTTPAuthentication(token: { "token" }, refresh: {})
+    #expect(try await client.fetchQuery(Get<String>(url: "/moved")) == "GET [Bearer token]")
+    #expect(try await client.fetchQuery(Get<String>(url: "/moved", method: .post)) == "POST [Bearer token]")
+    #expect(try await client.fetchQuery(Get<String>(url: "/abroad")) == "GET []")
+  }
+
+  @Test func rateLimitIsWaitedOut() async throws {
+    try Nginx.publish([.emma], at: "/limited/books.json", age: 100)
+    let key = Get<[Book]>(url: "/limited/books.json")
+    _ = try await client.fetchQuery(key)
+    // With no delay of its own, the one retry can succeed only by obeying the server.
+    let options = QueryOptions(retry: 1, retryDelay: { _, _ in 0 })
+    #expect(try await client.fetchQuery(QueryRequest(key, options: options)) == [.emma])
+    #expect(statuses == [200, 429, 304])
+  }
+
+  @Test func errorPagesKeepTheirStatus() async throws {
+    let error = try await failure { try await client.fetchQuery(Get<Book>(url: "/missing")) }
+    #expect(error.status == 404 && error.response?.text.contains("nginx") == true)
+  }
+}
+
+private enum Nginx {
+  static let url = ProcessInfo.processInfo.environment["NGINX_URL"]
+
+  static func publish(_ books: [Book], at path: String, age: TimeInterval) throws {
+    let file = try #require(ProcessInfo.processInfo.environment["NGINX_ROOT"]) + path
+    try JSONEncoder().encode(books).write(to: URL(fileURLWithPath: file))
+    try FileManager.default.setAttributes([.modificationDate: Date(timeIntervalSinceNow: -age)], ofItemAtPath: file)
+  }
+}

@@ -1,0 +1,64 @@
+import Foundation
+import LoopbackServer
+import QueryCore
+import QueryHTTP
+import Testing
+
+#if canImport(FoundationNetworking)
+  import FoundationNetworking
+#endif
+
+@Suite(.timeLimit(.minutes(1))) struct RedirectTests {
+  @Test(arguments: [("/new", "/new"), ("new?a=1", "/v1/old/new?a=1"), ("../a%2Fb", "/v1/a%2Fb"), ("/a b#c", "/a%20b")])
+  func resolvesTheLocation(location: String, target: String) async throws {
+    let site = try Site(replies: .redirect(to: location), .json(Book.emmaJSON))
+    site.client.http.headers = ["X-API-Key": "hunter2"]
+    #expect(try await site.book("/v1/old/book") == .emma)
+    #expect(site.server.requests.last?.target == target)
+    #expect(site.sent("X-API-Key") == ["hunter2", "hunter2"])
+  }
+
+  @Test(arguments: [
+    (301, HTTPMethod.post, "GET"), (302, .post, "GET"), (302, .put, "PUT"), (303, .put, "GET"), (307, .post, "POST"),
+    (308, .patch, "PATCH"),
+  ])
+  func keepsTheBodyWithTheMethod(status: Int, method: HTTPMethod, followedBy: String) async throws {
+    let site = try Site(replies: .redirect(to: "/new", status: status), .json(Book.emmaJSON))
+    _ = try await site.client.mutate(Send(method: method), parameter: .emma)
+    let second = try #require(site.server.requests.last)
+    #expect(second.method == followedBy)
+    #expect(second.text == (followedBy == "GET" ? "" : Book.emmaJSON))
+    #expect(second.header("Content-Type") == (followedBy == "GET" ? nil : "application/json"))
+  }
+
+  @Test func credentialsStayWithTheirOrigin() async throws {
+    let other = try Site(replies: .json(Book.emmaJSON))
+    let site = try Site(replies: .redirect(to: other.server.url + "/book"))
+    let session = URLSessionConfiguration.ephemeral
+    session.httpAdditionalHeaders = ["X-Device": "secret-4"]
+    site.client.http.transport = URLSessionTransport(configuration: session)
+    site.client.http.headers = ["X-Anything": "secret-1", "Accept-Language": "fr"]
+    site.client.http.authentication = HTTPAuthentication(token: { "secret-2" }, refresh: {})
+    #expect(try await site.client.fetchQuery(Get<Book>(headers: ["Cookie": "id=secret-3"])) == .emma)
+    #expect(site.server.requests.first?.headers.values.count { $0.contains("secret") } == 4)
+    #expect(other.server.requests.first?.headers.values.count { $0.contains("secret") } == 0)
+    #expect(other.sent("Accept-Language") == ["fr"])
+  }
+
+  @Test func aLoopEnds() async throws {
+    let site = try Site(replies: .redirect(to: "/book"))
+    let error = try await failure { try await site.book() }
+    #expect(error.kind == .redirect && error.isPermanent)
+    #expect(site.server.requests.count == 21)
+  }
+
+  @Test func otherSchemesAreRefused() async throws {
+    let error = try await failure { try await Site(replies: .redirect(to: "myapp://done?code=hunter2")).book() }
+    #expect(error.kind == .redirect && error.description.contains("http or https"))
+    #expect(error.response?.headers["Location"] == "myapp://done")
+  }
+
+  @Test func withoutALocationItIsJustAStatus() async throws {
+    #expect(try await failure { try await Site(replies: Reply(status: 302)).book() }.status == 302)
+  }
+}
