@@ -1,11 +1,19 @@
 import Observation
 
-/// Reports reads and changes of ``Properties`` to Observation, where the system has it.
+/// Reports reads and changes of ``Properties`` to Observation or, on older systems and with its trait, to Perception.
 struct PropertyRegistrar: Sendable {
-  private let backend: (any Backend)?
+  private let backend: (any TrackingBackend)?
 
   init() {
-    if #available(iOS 17, macOS 14, tvOS 17, watchOS 10, *) { backend = ObservationBackend() } else { backend = nil }
+    if #available(iOS 17, macOS 14, tvOS 17, watchOS 10, *) {
+      backend = ObservationBackend()
+    } else {
+      #if Perception
+        backend = PerceptionBackend()
+      #else
+        backend = nil
+      #endif
+    }
   }
 
   func access(_ properties: Properties) { backend?.access(properties) }
@@ -17,14 +25,14 @@ struct PropertyRegistrar: Sendable {
   }
 }
 
-private protocol Backend: AnyObject, Sendable {
+protocol TrackingBackend: AnyObject, Sendable {
   func access(_ properties: Properties)
   func willSet(_ properties: Properties)
   func didSet(_ properties: Properties)
 }
 
 @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
-private final class ObservationBackend: Backend, Observable {
+private final class ObservationBackend: TrackingBackend, Observable {
   /// A registrar tells properties apart by key path, so each bit has one.
   private static let paths: [KeyPath<ObservationBackend, Int> & Sendable] = (0..<32).map { \.[bit: $0] }
 

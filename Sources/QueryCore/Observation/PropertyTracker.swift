@@ -1,11 +1,18 @@
 /// Tells views, and other listeners, of an observer's changes. Every kind of observer has one.
 @MainActor package final class PropertyTracker {
   /// Called before any property changes, for `objectWillChange`.
-  package var willChange: [@MainActor () -> Void] = []
+  @exclusivity(unchecked) package var willChange: (@MainActor () -> Void)?
 
-  /// What the view layer keeps with an observer, such as its publisher.
+  /// Called before a change that some view may be showing, so that it can redraw without Observation.
+  @exclusivity(unchecked) package var willChangeWhatWasRead: (@MainActor () -> Void)?
+
+  /// The observer's `objectWillChange`, whose type this module does not know.
+  package var publisher: AnyObject?
+
+  /// What else the view layer keeps with the observer.
   package var attachment: AnyObject?
 
+  @exclusivity(unchecked) private var dataChangeCount: Int = 0
   @exclusivity(unchecked) private var listeners: [Listener] = []
   @exclusivity(unchecked) private var registrar: PropertyRegistrar?
   /// Only what has ever been read is reported, which spares most changes the registrar's locks.
@@ -18,6 +25,12 @@
     init(_ call: @escaping @MainActor () -> Void) { self.call = call }
   }
 
+  /// A number that changes whenever the data does. Reading it counts as reading the data.
+  package var dataRevision: Int {
+    access(.data)
+    return dataChangeCount
+  }
+
   func access(_ properties: Properties) {
     if registrar == nil { registrar = PropertyRegistrar() }
     read.formUnion(properties)
@@ -28,8 +41,10 @@
   @inline(__always)
   func change(_ properties: Properties, _ mutation: () -> Void = {}) {
     guard !properties.isEmpty else { return mutation() }
-    for handler in willChange { handler() }
+    willChange?()
+    if properties.contains(.data) { dataChangeCount &+= 1 }
     if !read.isDisjoint(with: properties), let registrar {
+      willChangeWhatWasRead?()
       registrar.change(read.intersection(properties), mutation)
     } else {
       mutation()
@@ -38,7 +53,7 @@
   }
 
   /// Calls `listener` after each change.
-  func listen(_ call: @escaping @MainActor () -> Void) -> ListenerToken {
+  package func listen(_ call: @escaping @MainActor () -> Void) -> ListenerToken {
     let listener: Listener = Listener(call)
     listeners.append(listener)
     return ListenerToken { [weak self, isCancelled = listener.isCancelled] in

@@ -1,0 +1,53 @@
+import SwiftUI
+
+/// How many queries are fetching, as for a spinner that stands for the whole app.
+///
+/// ```swift
+/// @FetchingCount private var fetches
+/// ```
+@MainActor @propertyWrapper public struct FetchingCount: DynamicProperty {
+  private let activity: ActivityCount
+
+  /// The count. Paused and debounced fetches are not in it.
+  public var wrappedValue: Int { activity.count }
+
+  /// Counts the fetches that a filter picks, or all of them.
+  public init(filter: QueryFilter? = nil, queryClient: QueryClient? = nil) {
+    activity = ActivityCount(client: queryClient) { $0.fetchingCount(filter: filter) }
+  }
+}
+
+/// How many mutations are unfinished, as for a badge that says "3 changes to send".
+@MainActor @propertyWrapper public struct PendingMutationCount: DynamicProperty {
+  private let activity: ActivityCount
+
+  /// The count. Queued and paused mutations are in it.
+  public var wrappedValue: Int { activity.count }
+
+  /// Counts the mutations that a filter picks, or all of them.
+  public init(filter: MutationFilter? = nil, mutationClient: QueryClient? = nil) {
+    activity = ActivityCount(client: mutationClient) { $0.mutationCache.pending(filter: filter).count }
+  }
+}
+
+@MainActor private struct ActivityCount: DynamicProperty {
+  private let binding: ObserverBinding<ActivityObserver>
+  private let measure: @MainActor (QueryClient) -> Int
+
+  init(client: QueryClient?, measure: @escaping @MainActor (QueryClient) -> Int) {
+    self.measure = measure
+    binding = ObserverBinding(client: client) { _, link in
+      let observer: ActivityObserver = ActivityObserver()
+      link.adopt(observer.tracker)
+      return observer
+    }
+  }
+
+  var count: Int { binding.observer.count }
+
+  nonisolated func update() {
+    MainActor.assumeIsolated {
+      binding.update { observer, client, _ in observer.render(client: client, measure: measure) }
+    }
+  }
+}

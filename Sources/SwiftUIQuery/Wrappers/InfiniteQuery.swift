@@ -1,0 +1,62 @@
+import SwiftUI
+
+/// A list that is loaded page by page, as a property of a view. It lasts and updates as a ``Query`` does.
+///
+/// ```swift
+/// @InfiniteQuery(Feed()) private var feed
+/// ```
+@MainActor @propertyWrapper public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: DynamicProperty {
+  private let binding: ObserverBinding<InfiniteQueryObserver<Page, PageParam>>
+  private let definition: QueryDefinition?
+
+  /// The list's state and actions. Read it in `body` or in an action, not in the view's initializer.
+  public var wrappedValue: InfiniteQueryObserver<Page, PageParam> { binding.observer }
+
+  /// A query that is idle until it is assigned in the view's initializer.
+  public init() { self.init(nil) }
+
+  /// A query for a request. A nil request waits, idle.
+  public init(_ request: InfiniteQueryRequest<Page, PageParam>?, queryClient: QueryClient? = nil) {
+    definition = request?.definition
+    binding = ObserverBinding(client: queryClient) { $1.adopting(InfiniteQueryObserver(client: $0, definition: nil)) }
+  }
+
+  /// A query for a key that declares its own paging. A nil key waits, idle, for whatever it depends on.
+  public init<Key: InfiniteQueryKey>(
+    _ key: Key?, placeholderData: (@Sendable (InfiniteData<Page, PageParam>?) -> InfiniteData<Page, PageParam>?)? = nil,
+    options: QueryOptions = .default, queryClient: QueryClient? = nil
+  ) where Key.Page == Page, Key.PageParam == PageParam {
+    let request: InfiniteQueryRequest<Page, PageParam>? = key.map {
+      InfiniteQueryRequest($0, placeholderData: placeholderData, options: options)
+    }
+    self.init(request, queryClient: queryClient)
+  }
+
+  /// Called by SwiftUI before `body`.
+  nonisolated public func update() {
+    MainActor.assumeIsolated {
+      binding.update { observer, client, _ in observer.core.render(definition, client: client) }
+    }
+  }
+
+  /// Starts to reload the held pages. To wait for the result, await the observer's `refetch()`.
+  public func refetch() { wrappedValue.core.startRefetch() }
+
+  /// Starts to load the next page, as from a button. A failure shows in `isFetchNextPageError`.
+  public func fetchNextPage() { wrappedValue.core.startNextPage() }
+
+  /// Marks the list as stale, and reloads it if it is active.
+  public func invalidate() { wrappedValue.invalidate() }
+
+  /// Drops the pages and the error, back to any initial data, and fetches if the query is active.
+  public func reset() { wrappedValue.reset() }
+}
+
+extension InfiniteQuery: ViewLifecycleAttachable, Linked {
+  /// Counts the view as visible.
+  public func onAppear() { link.contentDidAppear() }
+  /// Counts the view as hidden, unless other content takes its place.
+  public func onDisappear() { link.contentDidDisappear() }
+
+  var link: ViewLink { binding.link }
+}

@@ -1,0 +1,83 @@
+import SwiftUI
+
+/// A changing list of queries, as a property of a view.
+///
+/// ```swift
+/// @Queries<Book> private var books
+///
+/// init(ids: [Int]) { _books = Queries(ids.map(BookQuery.init)) }
+/// ```
+///
+/// A key keeps its observer wherever it moves in the list, so only a new key fetches.
+@MainActor @propertyWrapper public struct Queries<Value: Sendable>: DynamicProperty {
+  private let binding: ObserverBinding<ObserverList<Value>>
+  private let requests: [QueryRequest<Value>]
+
+  /// One observer for each request, in their order.
+  public var wrappedValue: [QueryObserver<Value>] { binding.observer.observers }
+
+  /// A list that is empty until it is assigned in the view's initializer.
+  public init() { self.init([]) }
+
+  /// A query for each request.
+  public init(_ requests: [QueryRequest<Value>], queryClient: QueryClient? = nil) {
+    self.requests = requests
+    binding = ObserverBinding(client: queryClient) { ObserverList(link: $1) }
+  }
+
+  /// A query for each key with `run()`.
+  public init<Key: QueryKey>(_ keys: [Key], options: QueryOptions = .default, queryClient: QueryClient? = nil)
+  where Key.Output == Value {
+    self.init(keys.map { QueryRequest($0, options: options) }, queryClient: queryClient)
+  }
+
+  /// Warns of keys that cannot fetch themselves.
+  @available(*, deprecated, message: "This key has no run(). Add one, or pass QueryRequests.")
+  public init<Key: QueryKey>(_ keys: [Key]) where Key.Output == Never, Value == Never {
+    self.init(keys, options: .default)
+  }
+
+  /// Called by SwiftUI before `body`.
+  nonisolated public func update() {
+    MainActor.assumeIsolated { binding.update { $0.render(requests, client: $1, link: $2) } }
+  }
+}
+
+extension Queries: ViewLifecycleAttachable, Linked {
+  /// Counts the view as visible.
+  public func onAppear() { link.contentDidAppear() }
+  /// Counts the view as hidden, unless other content takes its place.
+  public func onDisappear() { link.contentDidDisappear() }
+
+  var link: ViewLink { binding.link }
+}
+
+/// Matches a view's requests to its observers by key.
+@MainActor private final class ObserverList<Value: Sendable> {
+  private(set) var observers: [QueryObserver<Value>] = []
+  private var keys: [any QueryIdentity] = []
+
+  init(link: ViewLink) { link.queries = { [weak self] in self?.observers.map(\.core) ?? [] } }
+
+  func render(_ requests: [QueryRequest<Value>], client: QueryClient, link: ViewLink) {
+    let newKeys: [any QueryIdentity] = requests.map(\.definition.key)
+    let isUnchanged: Bool = newKeys.elementsEqual(keys) { $0.isSameKey(as: $1) }
+    if !isUnchanged { rearrange(for: newKeys, client: client, link: link) }
+    for (observer, request) in zip(observers, requests) { observer.core.render(request.definition, client: client) }
+  }
+
+  private func rearrange(for newKeys: [any QueryIdentity], client: QueryClient, link: ViewLink) {
+    // Reversed, so that the observers of a repeated key are taken in their old order.
+    var spare: [AnyHashable: [QueryObserver<Value>]] = [:]
+    for (key, observer) in zip(keys, observers).reversed() {
+      spare[AnyHashable(key.canonical), default: []].append(observer)
+    }
+    keys = newKeys
+    observers = newKeys.map { key in
+      if let kept: QueryObserver<Value> = spare[AnyHashable(key.canonical)]?.popLast() { return kept }
+      let made: QueryObserver<Value> = QueryObserver(client: client, definition: nil)
+      link.adopt(made.core)
+      return made
+    }
+  }
+}
