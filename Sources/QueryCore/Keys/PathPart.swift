@@ -21,7 +21,7 @@ package enum PathPart: Hashable, Sendable, CustomStringConvertible {
 
   /// Reflection forgets that what a `Sendable` key stores is `Sendable`, and that marker has no run-time form.
   init(storedInKey value: any Hashable) {
-    self.init(unsafeBitCast(value, to: (any Hashable & Sendable).self))
+    self.init(unsafeBitCast(value as any Hashable, to: (any Hashable & Sendable).self))
   }
 
   package var value: Any {
