@@ -33,6 +33,7 @@ import Testing
   func emptyBodyFitsAnEmptyOrOptionalResult(reply: Reply) async throws {
     let site = try Site(replies: reply)
     #expect(try await site.get(Book?.self) == nil)
+    #expect(try await site.get(String?.self) == nil)
     #expect(try await site.get(Empty.self) == Empty())
     #expect(try await site.get(NoContent.self) == NoContent())
     #expect(try await failure { try await site.book() }.description.contains("no body to decode as Book"))
@@ -47,6 +48,8 @@ import Testing
   @Test func bytesAndTextNeedNoJSON() async throws {
     let site = try Site(replies: .text("<p>é"))
     #expect(try await site.get(String.self) == "<p>é")
+    #expect(try await site.get(String?.self) == "<p>é")
+    #expect(try await site.get(Data?.self)?.count == 5)
     #expect(try await site.get(Data.self) == Data("<p>é".utf8))
     #expect(try await site.get(NoContent.self) == NoContent())
     #expect(try await Site(replies: .json(#""quoted""#)).get(String.self) == "quoted")

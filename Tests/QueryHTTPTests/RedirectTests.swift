@@ -45,6 +45,17 @@ import Testing
     #expect(other.sent("Accept-Language") == ["fr"])
   }
 
+  @Test func cancellingInTheMiddleOfRedirectsIsSafe() async throws {
+    let site = try Site(replies: .redirect(to: "/book"))
+    for _ in 0..<40 {
+      let seen = site.server.requests.count
+      let fetches = (0..<4).map { id in Task { try await site.book("/\(id)") } }
+      await site.server.waitForRequests(seen + 8)
+      site.client.cancelQueries()
+      for fetch in fetches { await #expect(throws: (any Error).self) { try await fetch.value } }
+    }
+  }
+
   @Test func aLoopEnds() async throws {
     let site = try Site(replies: .redirect(to: "/book"))
     let error = try await failure { try await site.book() }

@@ -50,6 +50,13 @@ import Testing
     #expect(observer.data == .emma)
   }
 
+  @Test func withoutADateFieldTheClientsClockCounts() async throws {
+    let site = try Site(
+      client: test.client, replies: Reply(status: 503, headers: ["Retry-After": "Thu, 01 Jan 1970 00:02:00 GMT"]))
+    test.clock.date = Date(timeIntervalSince1970: 30)
+    #expect(try await failure { try await site.book() }.retryAfter == .seconds(90))
+  }
+
   @Test func pollingForegroundAndReconnectWaitToo() async throws {
     let site = try Site(
       client: test.client, replies: .json(Book.emmaJSON), Reply(status: 429, headers: ["Retry-After": "100"]),

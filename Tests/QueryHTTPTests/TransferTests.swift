@@ -87,6 +87,21 @@ import Testing
     #expect(error as? QueryError == .cancelled)
   }
 
+  @Test func releasingTheClientHangsUp() async throws {
+    let server = try LoopbackServer { _ in .stalled }
+    weak var released: QueryClient?
+    do {
+      let client = QueryClient()
+      released = client
+      let prefetch = Task { await client.prefetchQuery(QueryRequest(Get<Book>(url: server.url))) }
+      await server.waitForRequests(1)
+      prefetch.cancel()
+      await prefetch.value
+    }
+    await server.waitForHangUps(1)
+    #expect(released == nil)
+  }
+
   @Test func silenceTimesOut() async throws {
     struct Impatient: HttpQueryKey {
       typealias Result = Book

@@ -10,9 +10,7 @@ extension HTTPResponse {
   public func decode<Value: Decodable>(_ type: Value.Type = Value.self, using decoder: JSONDecoder = .http()) throws
     -> Value
   {
-    if type == NoContent.self, let nothing: Value = NoContent() as? Value { return nothing }
-    if type == Data.self, let bytes: Value = body as? Value { return bytes }
-    if type == String.self, !isLabelledJSON, let text: Value = text as? Value { return text }
+    if let whole: Any = unparsedBody(as: type), let value: Value = whole as? Value { return value }
     let json: Data = utf8Body
     guard let first: UInt8 = json.first(where: { !$0.isWhitespace }) else { return try emptyValue(using: decoder) }
     if first == UInt8(ascii: "<"), isHTML(json) {
@@ -29,6 +27,13 @@ extension HTTPResponse {
       throw HTTPError(
         .decoding, "The reply does not decode as \(type): \(error)", response: self, underlyingError: error)
     }
+  }
+
+  private func unparsedBody(as type: Any.Type) -> Any? {
+    if type == NoContent.self { return NoContent() }
+    if type == Data.self || (type == Data?.self && !body.isEmpty) { return body }
+    if type == String.self || (type == String?.self && !body.isEmpty), !isLabelledJSON { return text }
+    return nil
   }
 
   private var isLabelledJSON: Bool { contentType.prefix { $0 != ";" && $0 != " " }.hasSuffix("json") }

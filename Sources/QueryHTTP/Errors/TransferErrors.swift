@@ -14,6 +14,8 @@ extension HTTPError {
     connection(URLError(.networkConnectionLost), reason: "The reply was cut off or garbled after \(count) bytes.")
   }
 
+  static var tooManyRedirects: HTTPError { HTTPError(.redirect, "The server's redirects do not end.") }
+
   static func tooLarge(limit: Int) -> HTTPError {
     HTTPError(.responseTooLarge, "The reply is larger than maxResponseSize, which is \(limit) bytes.")
   }

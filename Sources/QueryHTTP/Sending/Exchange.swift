@@ -5,11 +5,17 @@ import QueryCore
 struct Exchange<Endpoint: HTTPEndpoint> {
   private let endpoint: Endpoint
   private let configuration: HTTPConfiguration
+  let time: any TimeSource
   var request: HTTPRequest
 
   init(_ endpoint: Endpoint, url address: String, queryItems: [URLQueryItem] = [], body: RequestBody?) async throws {
     self.endpoint = endpoint
-    configuration = try QueryClient.requireRunning().http
+    do {
+      // Not held across a suspension, so that releasing the client ends the transfer.
+      let client: QueryClient = try QueryClient.requireRunning()
+      configuration = client.http
+      time = client.environment.time
+    }
     let url: URL = try URLBuilder.url(
       address, base: configuration.baseURL, queryItems: endpoint.queryItems + queryItems)
     var headers: HTTPHeaders =
@@ -33,7 +39,7 @@ struct Exchange<Endpoint: HTTPEndpoint> {
   func result(of response: HTTPResponse) throws -> Endpoint.Result {
     do {
       guard endpoint.accepts(status: response.status) else {
-        throw HTTPError.status(response, maxRetryAfter: configuration.maxRetryAfter, now: Date())
+        throw HTTPError.status(response, maxRetryAfter: configuration.maxRetryAfter, now: time.date)
       }
       return try endpoint.decode(response)
     } catch let error as DecodingError {

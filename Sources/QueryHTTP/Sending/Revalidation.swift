@@ -25,7 +25,7 @@ extension Exchange {
     }
     let whole: HTTPResponse = if let response { response } else { try await send() }
     let value: Endpoint.Result = try result(of: whole)
-    context.record(validator: Validator(of: whole, to: request)?.stored, isUnchanged: false, for: key)
+    context.record(validator: Validator(of: whole, to: request, now: time.date)?.stored, isUnchanged: false, for: key)
     return value
   }
 }

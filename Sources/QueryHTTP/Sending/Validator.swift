@@ -11,8 +11,7 @@ struct Validator {
   /// Nor about another target of a redirect.
   let resource: String
 
-  init?(of response: HTTPResponse, to request: HTTPRequest) {
-    let now: Date = Date()
+  init?(of response: HTTPResponse, to request: HTTPRequest, now: Date) {
     // A resource that changed in the second of the reply can change again under that date (RFC 9110, 8.8.2.2).
     let modified: Date? = response.date("Last-Modified", now: now)
     let isDateSettled: Bool = modified.map { $0 < response.date("Date", now: now) ?? .distantFuture } ?? false

@@ -53,17 +53,24 @@
         headers: HTTPHeaders(current.allHTTPHeaderFields ?? [:]))
       if !sent.method.isRetrieval { sent.body = task.originalRequest?.httpBody }
       sent.timeout = .seconds(min(current.timeoutInterval, Double(Int32.max)))
-      return (try? sent.redirected(by: HTTPResponse(head))).map { URLRequest($0) }
+      guard let next: HTTPRequest = try? sent.redirected(by: HTTPResponse(head)) else { return nil }
+      #if canImport(FoundationNetworking)
+        // Linux would follow it without the body. Not followed, it fails with its status.
+        if next.body != nil { return nil }
+      #endif
+      return URLRequest(next)
     }
 
     /// What went wrong, or nil if it is only the status, which the key judges.
     private static func cause(of error: AFError) -> (any Error)? {
       switch error {
-      case .responseValidationFailed: nil
-      case .sessionTaskFailed(let cause), .requestAdaptationFailed(let cause): cause
-      case .requestRetryFailed(let cause, _): cause
-      case .serverTrustEvaluationFailed: URLError(.serverCertificateUntrusted)
-      default: error
+      case .responseValidationFailed: return nil
+      case .sessionTaskFailed(let cause), .requestAdaptationFailed(let cause): return cause
+      case .requestRetryFailed(let cause, _): return cause
+      #if canImport(Security)
+        case .serverTrustEvaluationFailed: return URLError(.serverCertificateUntrusted)
+      #endif
+      default: return error
       }
     }
   }

@@ -43,6 +43,7 @@ extension HTTPResponse {
 extension HTTPResponse {
   /// The reply of a finished task. Throws unless it arrived whole.
   init(ending request: HTTPRequest, head: HTTPURLResponse?, body: Data, error: (any Error)?) throws {
+    if (error as? URLError)?.code == .httpTooManyRedirects { throw HTTPError.tooManyRedirects }
     guard let head else { throw error ?? URLError(.badServerResponse) }
     if let error {
       let code: URLError.Code? = (error as? URLError)?.code

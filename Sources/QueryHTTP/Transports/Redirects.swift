@@ -1,8 +1,6 @@
 import Foundation
 
 extension HTTPRequest {
-  static let maxRedirects: Int = 20
-
   /// The request that follows a redirect (RFC 9110, section 15.4), or nil if `response` is none.
   func redirected(by response: HTTPResponse) throws -> HTTPRequest? {
     guard [301, 302, 303, 307, 308].contains(response.status), let location: String = response.headers["Location"]

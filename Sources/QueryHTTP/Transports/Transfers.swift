@@ -32,7 +32,13 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
     newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
   ) {
-    completionHandler(nil)
+    #if canImport(FoundationNetworking)
+      // On Linux, answering traps if the task is cancelled at that moment.
+      take(task)?.outcome.resolve(.success(HTTPResponse(response)))
+      task.cancel()
+    #else
+      completionHandler(nil)
+    #endif
   }
 
   func urlSession(

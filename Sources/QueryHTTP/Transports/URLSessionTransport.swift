@@ -9,6 +9,8 @@ public final class URLSessionTransport: HTTPTransport {
   /// Serves every client that names no transport, so that they share connections.
   static let shared: URLSessionTransport = URLSessionTransport()
 
+  private static let maxRedirects: Int = 20
+
   private let session: URLSession
   private let transfers: Transfers = Transfers()
   private let additionalHeaders: HTTPHeaders
@@ -34,11 +36,11 @@ public final class URLSessionTransport: HTTPTransport {
     hop.headers = additionalHeaders
     hop.headers.merge(request.headers)
     // Left to itself, URLSession takes custom headers to any origin, and on Linux loses the body of a 307.
-    for _ in 0...HTTPRequest.maxRedirects {
+    for _ in 0...Self.maxRedirects {
       let response: HTTPResponse = try await transfers.perform(hop, in: session)
       guard let next: HTTPRequest = try hop.redirected(by: response) else { return response }
       hop = next
     }
-    throw HTTPError(.redirect, "The server redirected more than \(HTTPRequest.maxRedirects) times.")
+    throw HTTPError.tooManyRedirects
   }
 }
