@@ -40,10 +40,17 @@ public final class TestClock: Clock, Sendable {
   public func sleep(until deadline: Instant, tolerance: Duration? = nil) async throws {
     try Task.checkCancellation()
     guard deadline > now else { return }
+    try await timeline.sleep(until: .start + Interval(deadline.offset))
+  }
+}
+
+extension TimeSource {
+  /// Suspends in a way that `settle()` recognises as waiting for time.
+  func sleep(until deadline: Instant) async throws {
     let wakeUp: Promise<Void> = Promise()
-    let alarm: any Alarm = timeline.makeAlarm { wakeUp.resolve(.success(())) }
+    let alarm: any Alarm = makeAlarm { wakeUp.resolve(.success(())) }
     defer { withExtendedLifetime(alarm) {} }
-    alarm.set(to: .start + Interval(deadline.offset))
+    alarm.set(to: deadline)
     try await wakeUp.value()
   }
 }

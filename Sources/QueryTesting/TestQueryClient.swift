@@ -4,7 +4,8 @@ import Foundation
 /// A client whose time, connectivity and foreground state are in a test's hands.
 ///
 /// ```swift
-/// let test = TestQueryClient()
+/// let test = TestQueryClient(onUnstubbed: { Issue.record($0) })
+/// test.stubs.reply(to: BookQuery(id: 1), with: .value(book))
 /// let observer = QueryObserver(client: test.client, request: QueryRequest(BookQuery(id: 1)))
 /// observer.subscribe()
 /// await test.settle()
@@ -16,19 +17,41 @@ public final class TestQueryClient: Sendable {
   /// The client's clock.
   public let clock: TestClock
 
+  /// The client's stubs, and the calls that it has made.
+  public let stubs: QueryStubs
+
+  private let onUnstubbed: (@Sendable (StubError) -> Void)?
   private let ledger: WorkLedger = WorkLedger()
   private let warningLog: Locked<[String]> = Locked([])
 
   /// A client at the start of its time, online and in the foreground.
-  public init(defaultOptions: QueryOptions = .default, date: Date = Date(timeIntervalSinceReferenceDate: 800_000_000)) {
+  ///
+  /// - Parameters:
+  ///   - defaultOptions: The client's default options.
+  ///   - date: The date at the start of its time.
+  ///   - recordsCalls: With `false`, ``QueryStubs/calls`` stays empty and so keeps no key or parameter alive.
+  ///   - onUnstubbed: Without it, a call that has no stub runs the app's own code. With it, such a call throws a
+  ///     ``StubError``, which this closure receives too, as it does for a stub of the wrong type. It runs in the
+  ///     test's own task, at the end of ``settle()`` or ``advance(by:)`` or on release, so it can fail that test.
+  public init(
+    defaultOptions: QueryOptions = .default, date: Date = Date(timeIntervalSinceReferenceDate: 800_000_000),
+    recordsCalls: Bool = true, onUnstubbed: (@Sendable (StubError) -> Void)? = nil
+  ) {
+    self.onUnstubbed = onUnstubbed
     clock = TestClock(date: date)
+    stubs = QueryStubs(
+      time: clock.timeline, policy: .init(isStrict: onUnstubbed != nil, recordsCalls: recordsCalls, allowsRetries: true)
+    )
     var environment: ClientEnvironment = ClientEnvironment(
       network: NetworkMonitor(isConnected: true), lifecycle: AppLifecycleMonitor(isAppActive: true))
     environment.time = clock.timeline
     environment.ledger = ledger
+    environment.interceptor = stubs.interceptor
     environment.warn = { [warningLog] message in warningLog.withLock { $0.append(message) } }
     client = QueryClient(defaultOptions: defaultOptions, environment: environment)
   }
+
+  deinit { reportProblems() }
 
   /// Whether the client believes that the device is online.
   public var isConnected: Bool {
@@ -56,6 +79,7 @@ public final class TestQueryClient: Sendable {
     // Time ends a little short of "never", so that what waits for ever goes on waiting.
     let end: Instant = min(clock.timeline.now + Interval(duration), .start + Interval(.seconds(9_000_000_000)))
     repeat { await ledger.untilIdle() } while clock.timeline.step(until: end)
+    reportProblems()
   }
 
   /// Starts a task that ``settle()`` waits for, until it ends or awaits the client or the clock.
@@ -65,6 +89,10 @@ public final class TestQueryClient: Sendable {
   ) -> Task<Value, any Error> {
     let work: Work = ledger.begin()
     return Task.detached { try await work.perform(operation) }
+  }
+
+  private func reportProblems() {
+    for problem in stubs.interceptor.takeProblems() { onUnstubbed?(problem) }
   }
 }
 
