@@ -1,0 +1,101 @@
+import Foundation
+import SQLite3
+
+/// An open SQLite database and its prepared statements. For one thread at a time; releasing it closes it.
+final class Connection {
+  private let handle: OpaquePointer?
+  private var statements: [String: OpaquePointer] = [:]
+
+  init(path: String, flags: Int32, patience: Int32) throws {
+    var opened: OpaquePointer?
+    let status: Int32 = sqlite3_open_v2(path, &opened, flags | SQLITE_OPEN_NOMUTEX, nil)
+    handle = opened
+    try check(status)
+    sqlite3_busy_timeout(handle, patience)
+  }
+
+  deinit {
+    for statement in statements.values { sqlite3_finalize(statement) }
+    sqlite3_close(handle)
+  }
+
+  /// Whether the file was renamed or deleted since it was opened, as by another process's wipe.
+  var hasMoved: Bool {
+    var moved: Int32 = 0
+    sqlite3_file_control(handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved)
+    return moved != 0
+  }
+
+  /// Runs any number of statements that take no arguments.
+  func execute(_ script: String) throws {
+    try check(sqlite3_exec(handle, script, nil, nil, nil))
+  }
+
+  func run(_ sql: String, _ arguments: [any SQLValue] = []) throws {
+    _ = try rows(sql, arguments) { _ in }
+  }
+
+  func integer(_ sql: String, _ arguments: [any SQLValue] = []) throws -> Int? {
+    try rows(sql, arguments) { $0.integer(0) }.first
+  }
+
+  func rows<Value>(_ sql: String, _ arguments: [any SQLValue] = [], as read: (Row) throws -> Value) throws -> [Value] {
+    let statement: OpaquePointer? = try prepared(sql)
+    // A statement left unfinished would keep its lock.
+    defer {
+      sqlite3_reset(statement)
+      sqlite3_clear_bindings(statement)
+    }
+    for (offset, argument) in arguments.enumerated() { try check(argument.bind(to: statement, at: Int32(offset + 1))) }
+    var values: [Value] = []
+    while true {
+      let status: Int32 = sqlite3_step(statement)
+      if status == SQLITE_DONE { return values }
+      if status != SQLITE_ROW { try check(status) }
+      values.append(try read(Row(statement: statement)))
+    }
+  }
+
+  /// A transaction that writes takes its lock first, as SQLite does not wait for one that it needs halfway.
+  func transaction<Value>(writing: Bool, _ body: () throws -> Value) throws -> Value {
+    try run(writing ? "BEGIN IMMEDIATE" : "BEGIN")
+    do {
+      let value: Value = try body()
+      try run("COMMIT")
+      return value
+    } catch {
+      try? run("ROLLBACK")
+      throw error
+    }
+  }
+
+  private func prepared(_ sql: String) throws -> OpaquePointer? {
+    if let known: OpaquePointer = statements[sql] { return known }
+    var statement: OpaquePointer?
+    try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
+    statements[sql] = statement
+    return statement
+  }
+
+  private func check(_ status: Int32) throws {
+    guard status != SQLITE_OK else { return }
+    let message: String = String(cString: sqlite3_errmsg(handle))
+    throw StoreError(
+      code(for: status, message: message), "\(message) (SQLite code \(sqlite3_extended_errcode(handle)))")
+  }
+
+  private func code(for status: Int32, message: String) -> StoreError.Code {
+    switch status & 0xFF {
+    case SQLITE_FULL: .diskFull
+    case SQLITE_IOERR where sqlite3_system_errno(handle) == ENOSPC: .diskFull
+    case SQLITE_CANTOPEN where sqlite3_system_errno(handle) == ENOSPC: .diskFull
+    case SQLITE_READONLY, SQLITE_CANTOPEN, SQLITE_PERM, SQLITE_AUTH: .notWritable
+    case SQLITE_BUSY, SQLITE_LOCKED, SQLITE_PROTOCOL: .locked
+    case SQLITE_CORRUPT, SQLITE_NOTADB: .damaged
+    case SQLITE_ERROR where ["no such table", "no such column", "unsupported file"].contains(where: message.hasPrefix):
+      .damaged
+    case SQLITE_TOOBIG: .tooLarge
+    default: .inputOutput
+    }
+  }
+}

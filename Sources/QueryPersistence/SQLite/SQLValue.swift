@@ -1,0 +1,58 @@
+import Foundation
+import SQLite3
+
+/// An argument of a statement.
+protocol SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32
+}
+
+/// `SQLITE_TRANSIENT`, a macro that Swift does not import: SQLite copies the bytes.
+private var transient: sqlite3_destructor_type { unsafeBitCast(-1, to: sqlite3_destructor_type.self) }
+
+extension Int: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    sqlite3_bind_int64(statement, index, Int64(self))
+  }
+}
+
+extension Date: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    // SQLite would turn NaN into NULL, and fail the whole transaction over it.
+    let seconds: Double = timeIntervalSinceReferenceDate
+    return sqlite3_bind_double(statement, index, seconds.isNaN ? -.infinity : seconds)
+  }
+}
+
+extension String: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    sqlite3_bind_text64(statement, index, self, UInt64(utf8.count), transient, UInt8(SQLITE_UTF8))
+  }
+}
+
+extension Data: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    guard !isEmpty else { return sqlite3_bind_zeroblob(statement, index, 0) }
+    return withUnsafeBytes { sqlite3_bind_blob64(statement, index, $0.baseAddress, UInt64($0.count), transient) }
+  }
+}
+
+extension Optional: SQLValue where Wrapped: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    self?.bind(to: statement, at: index) ?? sqlite3_bind_null(statement, index)
+  }
+}
+
+/// The current row of a statement.
+struct Row {
+  let statement: OpaquePointer?
+
+  func isNull(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_NULL }
+  func integer(_ column: Int32) -> Int { Int(clamping: sqlite3_column_int64(statement, column)) }
+  func text(_ column: Int32) -> String { String(decoding: data(column), as: UTF8.self) }
+  func date(_ column: Int32) -> Date { Date(timeIntervalSinceReferenceDate: sqlite3_column_double(statement, column)) }
+
+  func data(_ column: Int32) -> Data {
+    guard let bytes: UnsafeRawPointer = sqlite3_column_blob(statement, column) else { return Data() }
+    return Data(bytes: bytes, count: Int(sqlite3_column_bytes(statement, column)))
+  }
+}

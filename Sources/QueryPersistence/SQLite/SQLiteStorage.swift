@@ -1,0 +1,197 @@
+import Foundation
+import SQLite3
+
+/// Storage in one SQLite file with a write-ahead log, which any number of processes may share.
+///
+/// One connection reads and one writes, so that a first frame never waits for a commit. Each opens when it is needed.
+/// `readLock` guards `reader` and `wasLocked`; `writeLock` guards `writer`, and is taken first.
+package final class SQLiteStorage: Storage, @unchecked Sendable {
+  private let folder: StoreFolder
+  /// How many milliseconds a write waits for another process's.
+  private let patience: Int32
+  /// Run on the writing connection when it opens.
+  private let setup: String
+
+  private let readLock: NSLock = NSLock()
+  private var reader: Connection?
+  private var wasLocked: Bool = false
+
+  private let writeLock: NSLock = NSLock()
+  private var writer: Connection?
+
+  package init(account: String?, directory: URL, patience: Int32 = 3000, setup: String = "") {
+    self.folder = StoreFolder(account: account, in: directory)
+    self.patience = patience
+    self.setup = setup
+  }
+
+  package func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
+    try read { try $0.entry(id) } ?? nil
+  }
+
+  package func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>] {
+    // A scan is long, and would keep the reading connection from a first frame.
+    try writing(creating: false) { try $0.tags(of: selection) } ?? [:]
+  }
+
+  package func outbox() throws -> [StoredMutation] {
+    try read { try $0.outbox() } ?? []
+  }
+
+  package func write(_ changes: [StorageChange], limits: StorageLimits) throws {
+    try writing(creating: changes.contains(where: \.addsRow)) { connection in
+      // A power cut may cost the cache its last commits, but not the outbox.
+      try connection.execute("PRAGMA synchronous = \(changes.contains(where: \.changesOutbox) ? "FULL" : "NORMAL")")
+      try connection.transaction(writing: true) {
+        // A later release may have migrated the file since it was opened.
+        _ = try Schema.version(of: connection)
+        for change in changes { try connection.apply(change) }
+        try connection.trim(to: limits)
+      }
+    }
+  }
+
+  package func wipe() throws {
+    try writeLock.withLock {
+      do {
+        if folder.hasDatabase { try destroyDatabase() }
+        try folder.deleteLeftovers()
+      } catch {
+        throw explained(error)
+      }
+    }
+  }
+
+  package func rest() {
+    writeLock.withLock {
+      // Closing does the same under an exclusive lock, which readers would have to wait for.
+      try? writer?.execute("PRAGMA wal_checkpoint(PASSIVE)")
+      readLock.withLock { reader = nil }
+      writer = nil
+    }
+  }
+
+  package func claimOutbox() -> (any OutboxClaim)? {
+    try? folder.create()
+    return SenderPipe(in: folder)
+  }
+
+  // MARK: Connections
+
+  /// Nil if there is no database yet.
+  private func read<Value>(_ body: (Connection) throws -> Value) throws -> Value? {
+    do {
+      let value: Value? = try readLock.withLock {
+        guard let connection: Connection = try openReader() else { return nil }
+        return try connection.transaction(writing: false) { try body(connection) }
+      }
+      if let value { return value }
+    } catch StoreError.Code.locked {
+      readLock.withLock { (reader, wasLocked) = (nil, true) }
+      throw explained(StoreError(.locked, "another process has locked it"))
+    } catch {}
+    guard folder.hasDatabase else { return nil }
+    // The file needs what only a writer can do: migration, recovery from a crash, or setting aside.
+    return try writing(creating: false) { connection in
+      try connection.transaction(writing: false) { try body(connection) }
+    }
+  }
+
+  /// Nil unless there is a database of the current version. Call with `readLock` held.
+  private func openReader() throws -> Connection? {
+    if let reader, !reader.hasMoved { return reader }
+    reader = nil
+    guard folder.hasDatabase else { return nil }
+    // This may be the main thread: wait briefly, and not again for each row of a list.
+    let connection: Connection = try Connection(
+      path: folder.database, flags: SQLITE_OPEN_READONLY, patience: wasLocked ? 0 : min(patience, 250))
+    guard try Schema.version(of: connection) == Schema.migrations.count else { return nil }
+    (reader, wasLocked) = (connection, false)
+    return connection
+  }
+
+  @discardableResult
+  private func writing<Value>(creating: Bool, _ body: (Connection) throws -> Value) throws -> Value? {
+    try writeLock.withLock {
+      do {
+        guard creating || folder.hasDatabase else { return nil }
+        return try body(try openWriter())
+      } catch let error as StoreError where error.code == .damaged {
+        throw explained(setAside(after: error))
+      } catch {
+        writer = nil
+        throw explained(error)
+      }
+    }
+  }
+
+  /// Call with `writeLock` held, as the rest of these.
+  private func openWriter() throws -> Connection {
+    if let writer, !writer.hasMoved { return writer }
+    writer = nil
+    // Only a connection that cannot write is sure to leave a newer file untouched, so it looks first.
+    do {
+      _ = try readLock.withLock { try openReader() }
+    } catch let error as StoreError where error.code == .newerFormat {
+      throw error
+    } catch {}
+    try folder.create()
+    let connection: Connection = try Connection(
+      path: folder.database, flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, patience: patience)
+    writer = connection
+    try Schema.migrate(connection)
+    try connection.execute(setup)
+    return connection
+  }
+
+  /// Moves a damaged file away, and starts a new one with as much of the outbox as could be read.
+  private func setAside(after damage: StoreError) -> any Error {
+    let unsent: [StoredMutation] = (try? writer?.outbox()) ?? []
+    do {
+      let destination: String? = try readLock.withLock {
+        let wasMovedByAnother: Bool = writer?.hasMoved ?? false
+        (reader, writer) = (nil, nil)
+        return wasMovedByAnother ? nil : try folder.setAsideDatabase()
+      }
+      guard let destination else { return damage }
+      if !unsent.isEmpty, let fresh: Connection = try? openWriter() {
+        try? fresh.transaction(writing: true) { for mutation in unsent { try fresh.apply(.enqueue(mutation)) } }
+      }
+      return StoreError(.damaged, "\(damage). It was set aside in \(destination)")
+    } catch {
+      return error
+    }
+  }
+
+  /// Deleting a file that another process has open would leave it reading the old data, so it is emptied first.
+  private func destroyDatabase() throws {
+    defer { writer = nil }
+    do {
+      let connection: Connection = try openWriter()
+      readLock.withLock { reader = nil }
+      // VACUUM rewrites the file without its free pages, and the checkpoint then cuts the log to nothing.
+      try connection.transaction(writing: true) {
+        try connection.execute("DELETE FROM contents; DELETE FROM tags; DELETE FROM entries; DELETE FROM outbox")
+      }
+      try connection.execute("VACUUM")
+      guard try connection.integer("PRAGMA wal_checkpoint(TRUNCATE)") == 0 else {
+        throw StoreError(.locked, "another process is still reading it")
+      }
+      // Leaving write-ahead mode succeeds only if nobody else has the file open. If somebody does, it stays, empty.
+      guard (try? connection.execute("PRAGMA journal_mode = DELETE")) != nil else { return }
+    } catch let error as StoreError where error.code == .locked {
+      throw error
+    } catch {
+      // It cannot be emptied, being damaged, newer or on a full disk. It can still be deleted.
+    }
+    try readLock.withLock {
+      (reader, writer) = (nil, nil)
+      try folder.deleteDatabase()
+    }
+  }
+
+  private func explained(_ error: any Error) -> StoreError {
+    let cause: StoreError = StoreError(wrapping: error)
+    return StoreError(cause.code, "The store at \(folder.database) cannot be used: \(cause).")
+  }
+}

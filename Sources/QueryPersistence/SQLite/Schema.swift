@@ -1,0 +1,90 @@
+/// The file's format, which docs/store-format.md describes.
+enum Schema {
+  /// "SUIQ", in the file's header.
+  static let applicationID: Int = 0x5355_4951
+
+  /// Step N turns version N into version N + 1; version 0 is an empty file. A released step never changes.
+  static let migrations: [String] = [version1]
+
+  /// The file's version, which is at most the current one.
+  static func version(of connection: Connection) throws -> Int {
+    // One statement, so that all three come from the same moment.
+    let sql: String = """
+      SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
+      FROM pragma_application_id, pragma_user_version
+      """
+    let header: (id: Int, version: Int, objects: Int)? = try connection.rows(sql) {
+      ($0.integer(0), $0.integer(1), $0.integer(2))
+    }.first
+    if let header, header == (0, 0, 0) { return 0 }
+    guard let header, header.id == applicationID, header.version > 0 else {
+      throw StoreError(.damaged, "it is not a query store")
+    }
+    guard header.version <= migrations.count else {
+      throw StoreError(
+        .newerFormat, "its format is \(header.version), and this release reads up to \(migrations.count)")
+    }
+    return header.version
+  }
+
+  /// Brings the file to the current version, in one transaction.
+  static func migrate(_ connection: Connection) throws {
+    let found: Int = try version(of: connection)
+    // This takes effect only before the first table. It lets the file shrink when entries go.
+    if found == 0 { try connection.execute("PRAGMA auto_vacuum = FULL") }
+    try connection.execute("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304")
+    guard found < migrations.count else { return }
+    try connection.transaction(writing: true) {
+      // Another process may have got there first.
+      for step in migrations[try version(of: connection)...] { try connection.execute(step) }
+      try connection.execute("PRAGMA application_id = \(applicationID); PRAGMA user_version = \(migrations.count)")
+    }
+  }
+
+  // Values have their own table, so that marking an entry as used or invalidated does not rewrite them.
+  private static let version1: String = """
+    CREATE TABLE entries (
+      id INTEGER PRIMARY KEY,
+      name TEXT NOT NULL,
+      key TEXT NOT NULL,
+      version INTEGER NOT NULL,
+      path TEXT,
+      updated_at REAL NOT NULL,
+      invalidated INTEGER NOT NULL,
+      last_use INTEGER NOT NULL,
+      size INTEGER NOT NULL,
+      UNIQUE (name, key)
+    );
+    CREATE INDEX entries_by_path ON entries (path) WHERE path IS NOT NULL;
+    CREATE INDEX entries_by_age ON entries (updated_at);
+    CREATE INDEX entries_by_use ON entries (last_use);
+
+    CREATE TABLE contents (entry INTEGER PRIMARY KEY, validators BLOB, value BLOB NOT NULL);
+
+    CREATE TABLE tags (entry INTEGER NOT NULL, tag TEXT NOT NULL, PRIMARY KEY (entry, tag)) WITHOUT ROWID;
+    CREATE INDEX tags_by_tag ON tags (tag);
+
+    CREATE TABLE totals (size INTEGER NOT NULL);
+    INSERT INTO totals VALUES (0);
+
+    CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
+      UPDATE totals SET size = size + new.size;
+    END;
+    CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
+      UPDATE totals SET size = size - old.size;
+      DELETE FROM contents WHERE entry = old.id;
+      DELETE FROM tags WHERE entry = old.id;
+    END;
+
+    CREATE TABLE outbox (
+      position INTEGER PRIMARY KEY,
+      id TEXT NOT NULL UNIQUE,
+      name TEXT NOT NULL,
+      version INTEGER NOT NULL,
+      key BLOB NOT NULL,
+      parameter BLOB NOT NULL,
+      queued_at REAL NOT NULL,
+      failure TEXT
+    );
+    """
+}

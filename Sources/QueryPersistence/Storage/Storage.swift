@@ -1,0 +1,60 @@
+import Foundation
+
+/// Where encoded entries and mutations are kept. It knows nothing of keys' types, clients or time.
+///
+/// Calls block, and throw `StoreError`. `entry` and `outbox` come from any thread, the main one too, so they should not
+/// wait for a write.
+package protocol Storage: Sendable {
+  func entry(_ id: StoredEntry.ID) throws -> StoredEntry?
+  /// The selected entries' tags, without reading their values.
+  func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>]
+  /// Oldest first.
+  func outbox() throws -> [StoredMutation]
+
+  /// Makes all of the changes, in order, or none. Then drops the entries that exceed `limits`.
+  func write(_ changes: [StorageChange], limits: StorageLimits) throws
+  /// Destroys everything, with whatever traces it left in files.
+  func wipe() throws
+  /// Lets go of every file and lock until the next call.
+  func rest()
+
+  /// Asks for the sole right to send the outbox, which lasts until the claim is released or its process ends.
+  /// - Returns: Nil while somebody else has it.
+  func claimOutbox() -> (any OutboxClaim)?
+}
+
+package protocol OutboxClaim: AnyObject, Sendable {}
+
+package enum StorageChange: Sendable {
+  case save(StoredEntry)
+  /// Makes an entry the most recently used.
+  case touch(StoredEntry.ID)
+  case invalidate(StoredEntry.Selection)
+  case remove(StoredEntry.Selection)
+  case enqueue(StoredMutation)
+  /// Marks a mutation as failed for good, or with nil as waiting again.
+  case setFailure(UUID, String?)
+  case dequeue(UUID)
+  case clearOutbox
+
+  var changesOutbox: Bool {
+    switch self {
+    case .save, .touch, .invalidate, .remove: false
+    case .enqueue, .setFailure, .dequeue, .clearOutbox: true
+    }
+  }
+
+  var addsRow: Bool {
+    switch self {
+    case .save, .enqueue: true
+    case .touch, .invalidate, .remove, .setFailure, .dequeue, .clearOutbox: false
+    }
+  }
+}
+
+package struct StorageLimits: Sendable {
+  /// Entries last updated before this are dropped.
+  package var oldestDate: Date
+  /// The most that the sizes of all entries may add up to.
+  package var size: Int
+}
