@@ -29,8 +29,6 @@ public struct StoreError: Error, Sendable {
     public static let unknownMutation: Code = Code(description: "unknownMutation")
     /// The mutation is safe in the outbox, and another process will send it. Do not submit it again.
     public static let leftForSender: Code = Code(description: "leftForSender")
-    /// The store has been closed.
-    public static let closed: Code = Code(description: "closed")
 
     /// Whether `error` is a ``StoreError`` with this code.
     public static func ~= (code: Code, error: any Error) -> Bool { (error as? StoreError)?.code == code }

@@ -19,7 +19,7 @@ package protocol Archive: AnyObject, Sendable {
 package struct SavedValue: Sendable {
   package let value: AnyValue
   package let date: Date
-  package let isInvalidated: Bool
+  package var isInvalidated: Bool
   package let tags: Set<String>
   package let validators: [String?]
 
@@ -33,21 +33,23 @@ package struct SavedValue: Sendable {
 }
 
 package enum ArchiveChange: Sendable {
-  /// An entry's data, age or invalidation changed. The same box as before means the same data.
+  /// An entry's data, age or invalidation changed.
   case saved(any QueryIdentity, SavedValue)
+  /// An entry was invalidated, and nothing else about it changed.
+  case outdated(any QueryIdentity)
   /// An entry was removed or reset.
-  case forgotten(any QueryIdentity, kind: AnyValue.Type)
+  case forgotten(any QueryIdentity)
   /// For the rows that are only on disk. Those in memory follow with changes of their own.
   case invalidated(QueryFilter)
   /// Likewise.
   case removed(QueryFilter)
   /// Every row and the whole outbox go.
   case cleared
-  /// A new durable mutation is held until `releaseMutation` or `rejectMutation`.
+  /// A new durable mutation is held until the archive's link releases or rejects it.
   case mutationQueued(PendingMutation)
   /// A durable mutation, new or restored, succeeded, failed for good or was cancelled.
   case mutationEnded(UUID, Ending)
-  /// The client was released. What is on disk stays.
+  /// The client was released, or has let go of the archive. What is on disk stays.
   case closed
 
   package enum Ending: Sendable {
@@ -74,7 +76,11 @@ extension EngineState {
     archive.record(.saved(entry.key, saved))
   }
 
+  func saveInvalidation(of entry: Entry) {
+    if entry.isArchived { archive?.record(.outdated(entry.key)) }
+  }
+
   mutating func forgetSavedValue(of entry: Entry) {
-    if entry.isArchived { record(.forgotten(entry.key, kind: entry.kind)) }
+    if entry.isArchived { record(.forgotten(entry.key)) }
   }
 }

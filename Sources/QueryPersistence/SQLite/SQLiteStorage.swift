@@ -25,6 +25,8 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     self.setup = setup
   }
 
+  package var location: String { folder.path }
+
   package func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
     try read { try $0.entry(id) } ?? nil
   }
@@ -179,10 +181,10 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
       }
       // Leaving write-ahead mode succeeds only if nobody else has the file open. If somebody does, it stays, empty.
       guard (try? connection.execute("PRAGMA journal_mode = DELETE")) != nil else { return }
-    } catch let error as StoreError where error.code == .locked {
+    } catch let error as StoreError where error.code == .locked || error.code == .newerFormat {
       throw error
     } catch {
-      // It cannot be emptied, being damaged, newer or on a full disk. It can still be deleted.
+      // It cannot be emptied, being damaged or on a full disk. It can still be deleted.
     }
     try readLock.withLock {
       (reader, writer) = (nil, nil)

@@ -80,7 +80,6 @@ enum Schema {
       position INTEGER PRIMARY KEY,
       id TEXT NOT NULL UNIQUE,
       name TEXT NOT NULL,
-      version INTEGER NOT NULL,
       key BLOB NOT NULL,
       parameter BLOB NOT NULL,
       queued_at REAL NOT NULL,

@@ -26,11 +26,11 @@ extension Connection {
   }
 
   func outbox() throws -> [StoredMutation] {
-    try rows("SELECT id, name, version, key, parameter, queued_at, failure FROM outbox ORDER BY position") { row in
+    try rows("SELECT id, name, key, parameter, queued_at, failure FROM outbox ORDER BY position") { row in
       UUID(uuidString: row.text(0)).map { id in
         StoredMutation(
-          id: id, name: row.text(1), version: row.integer(2), key: row.data(3), parameter: row.data(4),
-          queuedAt: row.date(5), failure: row.isNull(6) ? nil : row.text(6))
+          id: id, name: row.text(1), key: row.data(2), parameter: row.data(3), queuedAt: row.date(4),
+          failure: row.isNull(5) ? nil : row.text(5))
       }
     }.compactMap { $0 }
   }
@@ -47,17 +47,12 @@ extension Connection {
       try run("DELETE FROM entries", where: selection)
     case .enqueue(let mutation):
       try run(
-        "INSERT OR IGNORE INTO outbox (id, name, version, key, parameter, queued_at, failure) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [
-          mutation.id.uuidString, mutation.name, mutation.version, mutation.key, mutation.parameter, mutation.queuedAt,
-          mutation.failure,
-        ])
+        "INSERT OR IGNORE INTO outbox (id, name, key, parameter, queued_at, failure) VALUES (?, ?, ?, ?, ?, ?)",
+        [mutation.id.uuidString, mutation.name, mutation.key, mutation.parameter, mutation.queuedAt, mutation.failure])
     case .setFailure(let id, let failure):
       try run("UPDATE outbox SET failure = ? WHERE id = ?", [failure, id.uuidString])
     case .dequeue(let id):
       try run("DELETE FROM outbox WHERE id = ?", [id.uuidString])
-    case .clearOutbox:
-      try run("DELETE FROM outbox")
     }
   }
 

@@ -5,6 +5,9 @@ import Foundation
 /// Calls block, and throw `StoreError`. `entry` and `outbox` come from any thread, the main one too, so they should not
 /// wait for a write.
 package protocol Storage: Sendable {
+  /// The same for any two storages that hold the same data.
+  var location: String { get }
+
   func entry(_ id: StoredEntry.ID) throws -> StoredEntry?
   /// The selected entries' tags, without reading their values.
   func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>]
@@ -35,19 +38,18 @@ package enum StorageChange: Sendable {
   /// Marks a mutation as failed for good, or with nil as waiting again.
   case setFailure(UUID, String?)
   case dequeue(UUID)
-  case clearOutbox
 
   var changesOutbox: Bool {
     switch self {
     case .save, .touch, .invalidate, .remove: false
-    case .enqueue, .setFailure, .dequeue, .clearOutbox: true
+    case .enqueue, .setFailure, .dequeue: true
     }
   }
 
   var addsRow: Bool {
     switch self {
     case .save, .enqueue: true
-    case .touch, .invalidate, .remove, .setFailure, .dequeue, .clearOutbox: false
+    case .touch, .invalidate, .remove, .setFailure, .dequeue: false
     }
   }
 }

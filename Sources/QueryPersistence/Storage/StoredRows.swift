@@ -18,6 +18,9 @@ package struct StoredEntry: Sendable {
     case path(String)
   }
 
+  /// Well below SQLite's limit for a row, which would fail a whole transaction.
+  static let maximumSize: Int = 500_000_000
+
   package var id: ID
   package var version: Int
   package var value: Data
@@ -41,7 +44,6 @@ package struct StoredMutation: Equatable, Sendable {
   package var id: UUID
   /// The mutation type's stable name.
   package var name: String
-  package var version: Int
   package var key: Data
   package var parameter: Data
   package var queuedAt: Date

@@ -1,0 +1,32 @@
+import Foundation
+import QueryCore
+
+extension StoredEntry {
+  init<Key: PersistentQueryKey>(_ saved: SavedValue, of key: Key, id: ID) throws {
+    guard let data: any Encodable = saved.value.base as? any Encodable else {
+      throw StoreError(.notEncodable, "The data of \(Key.self) is not Encodable.")
+    }
+    do {
+      self.init(
+        id: id, version: Key.persistentVersion, value: try JSON.encode(data), updatedAt: saved.date,
+        isInvalidated: saved.isInvalidated, tags: saved.tags, path: SavedPath(declaredBy: key)?.text,
+        validators: saved.validators.isEmpty ? nil : try JSON.encode(saved.validators))
+    } catch {
+      throw StoreError(.notEncodable, "The data of \(Key.self) cannot be saved: \(error).")
+    }
+  }
+
+  /// Nil for a row of another version.
+  func decoded<Key: PersistentQueryKey>(for key: Key, kind: AnyValue.Type) throws -> SavedValue? {
+    guard version == Key.persistentVersion, let type: any Decodable.Type = kind.valueType as? any Decodable.Type
+    else { return nil }
+    do {
+      let validators: [String?] = try validators.map { try JSON.decode([String?].self, from: $0) } ?? []
+      return kind.boxing(try JSON.decode(type, from: value)).map { value in
+        SavedValue(value: value, date: updatedAt, isInvalidated: isInvalidated, tags: tags, validators: validators)
+      }
+    } catch {
+      throw StoreError(.notDecodable, "The saved data of \(Key.self) no longer decodes as \(type): \(error).")
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import Foundation
+import QueryCore
+
+/// The durable mutations that the app has listed: turns them into rows, and back.
+struct MutationCatalog: Sendable {
+  private let types: [String: any DurableMutationKey.Type]
+
+  /// Of two types with one name, the first has it.
+  init(_ types: [any DurableMutationKey.Type]) {
+    self.types = Dictionary(types.map { ($0.persistentName, $0) }, uniquingKeysWith: { first, _ in first })
+  }
+
+  /// Refuses a mutation that the next launch could not send.
+  func row<Key: DurableMutationKey>(for mutation: PendingMutation, key: Key) throws -> StoredMutation {
+    guard let owner: any DurableMutationKey.Type = types[Key.persistentName] else {
+      throw StoreError(.unknownMutation, "\(Key.self) was not saved or sent. Add it to persist(mutations:).")
+    }
+    do {
+      guard owner == Key.self, let parameter: Key.Parameter = mutation.parameter(of: Key.self) else {
+        throw StoreError(.notEncodable, "\(owner) already has the name \"\(Key.persistentName)\"")
+      }
+      let row: StoredMutation = StoredMutation(
+        id: mutation.id, name: Key.persistentName, key: try JSON.encode(key), parameter: try JSON.encode(parameter),
+        queuedAt: mutation.submittedAt)
+      guard row.key.count + row.parameter.count <= StoredEntry.maximumSize else {
+        throw StoreError(.notEncodable, "it is larger than \(StoredEntry.maximumSize) bytes")
+      }
+      _ = try Self.decode(row, as: Key.self)
+      return row
+    } catch {
+      throw StoreError(.notEncodable, "\(Key.self) was not saved or sent: \(error).")
+    }
+  }
+
+  func mutation(from row: StoredMutation) throws -> RestoredMutation {
+    guard let type: any DurableMutationKey.Type = types[row.name] else {
+      throw StoreError(
+        .unknownMutation, "The outbox keeps a mutation named \"\(row.name)\", which is not in persist(mutations:).")
+    }
+    do {
+      return try Self.decode(row, as: type)
+    } catch {
+      throw StoreError(.notDecodable, "The outbox keeps a mutation that no longer decodes as \(type): \(error).")
+    }
+  }
+
+  private static func decode<Key: DurableMutationKey>(_ row: StoredMutation, as type: Key.Type) throws
+    -> RestoredMutation
+  {
+    RestoredMutation(
+      try JSON.decode(Key.self, from: row.key), parameter: try JSON.decode(Key.Parameter.self, from: row.parameter),
+      id: row.id, submittedAt: row.queuedAt)
+  }
+}

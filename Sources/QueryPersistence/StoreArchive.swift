@@ -1,0 +1,152 @@
+import Foundation
+import QueryCore
+
+/// What a client sees of its store: loads go to the reader, and changes through the backlog to the writer.
+final class StoreArchive: Archive {
+  private static let isAppExtension: Bool = Bundle.main.bundlePath.hasSuffix(".appex")
+
+  let storage: any Storage
+  let link: ArchiveLink
+  let outbox: Outbox
+  let problems: ProblemLog
+
+  private let options: QueryStore.Options
+  private let time: any TimeSource
+  private let catalog: KeyCatalog = KeyCatalog()
+  private let backlog: Locked<Backlog> = Locked(Backlog())
+  private let scheduler: WriteScheduler
+  private let writer: StoreWriter
+
+  init(
+    client: QueryClient, storage: any Storage, mutations: MutationCatalog, options: QueryStore.Options,
+    problems: ProblemLog
+  ) {
+    self.storage = storage
+    self.options = options
+    self.problems = problems
+    time = client.environment.time
+    link = ArchiveLink(to: client)
+    scheduler = WriteScheduler(storage: storage, environment: client.environment)
+    outbox = Outbox(
+      storage: storage, catalog: mutations, problems: problems, link: link, backlog: backlog,
+      maySend: options.sendsOutbox ?? !Self.isAppExtension)
+    let encoder: BatchEncoder = BatchEncoder(
+      storage: storage, catalog: catalog, sizeBudget: options.sizeBudget, problems: problems)
+    writer = StoreWriter(storage: storage, backlog: backlog, encoder: encoder, outbox: outbox, problems: problems)
+  }
+
+  func open() {
+    scheduler.start { [weak self] in try? self?.write() }
+    link.attach(self)
+    // Before anything new is submitted, and in time for its edits to be in the first frame.
+    scheduler.runAndWait { outbox.reload() }
+    link.followDevice { [weak self] isAppActive in
+      guard let self else { return }
+      scheduler.setMayBeSuspended(!isAppActive || Self.isAppExtension)
+      scheduler.run { [outbox] in outbox.reload() }
+      scheduler.writeNow()
+    }
+    scheduler.setMayBeSuspended(!link.isAppActive || Self.isAppExtension)
+    scheduler.restSoon()
+  }
+
+  func flush() async throws {
+    let done: Promise<Void> = Promise()
+    scheduler.run { [self] in
+      let outcome: Result<Void, any Error> = Result { try write() }
+      outbox.reload()
+      scheduler.rest()
+      done.resolve(outcome)
+    }
+    // Signing out cancels tasks, and must not cut its own wipe short.
+    try await done.outcomeIgnoringCancellation().get()
+  }
+
+  // MARK: Reading
+
+  func keeps(key: any QueryIdentity, kind: AnyValue.Type) -> Bool {
+    guard let key: any PersistentQueryKey = key as? any PersistentQueryKey,
+      let declared: any Codable.Type = key.persistentDataType
+    else { return false }
+    guard declared == kind.valueType else {
+      let message: String =
+        "\(kind.valueType) is not saved under \(type(of: key)), whose persistentDataType is \(declared)."
+      problems.report(StoreError(.notEncodable, message))
+      return false
+    }
+    return problems.reporting { try catalog.id(of: key) } != nil
+  }
+
+  func keeps(mutation key: any MutationKey) -> Bool { key is any DurableMutationKey }
+
+  func load(key: any QueryIdentity, kind: AnyValue.Type) -> SavedValue? {
+    guard let key: any PersistentQueryKey = key as? any PersistentQueryKey else { return nil }
+    defer { scheduler.restSoon() }
+    let pending: Backlog.Outlook = backlog.withLock { $0.outlook(for: key) }
+    let reader: EntryReader = EntryReader(storage: storage, catalog: catalog)
+    guard let saved: SavedValue = problems.reporting({ try reader.value(for: key, kind: kind, pending: pending) })
+    else { return nil }
+    // The write that this causes also deletes what has expired.
+    change { $0.touch(key, invalidating: false) }
+    return saved.date < oldestDate ? nil : saved
+  }
+
+  // MARK: Writing
+
+  func record(_ change: ArchiveChange) {
+    switch change {
+    case .saved(let key, let value): self.change(key) { $0.setFate(.saved(value), of: $1) }
+    case .outdated(let key): self.change(key) { $0.touch($1, invalidating: true) }
+    case .forgotten(let key): self.change(key) { $0.setFate(.removed, of: $1) }
+    case .invalidated(let filter): self.change { $0.sweep(filter, removes: false) }
+    case .removed(let filter): self.change { $0.sweep(filter, removes: true) }
+    case .mutationQueued(let mutation): record(.submitted(mutation))
+    case .mutationEnded(let id, let ending): record(.ended(id, ending))
+    case .cleared:
+      backlog.withLock { $0.wipe() }
+      scheduler.writeNow()
+    case .closed:
+      scheduler.run { [self] in
+        link.stopFollowingDevice()
+        try? write()
+        outbox.close()
+        scheduler.rest()
+      }
+    }
+  }
+
+  func record(_ event: OutboxEvent) {
+    backlog.withLock { $0.append(event) }
+    scheduler.writeNow()
+  }
+
+  private func change(_ key: any QueryIdentity, _ body: (inout Backlog, any PersistentQueryKey) -> Void) {
+    if let key: any PersistentQueryKey = key as? any PersistentQueryKey { change { body(&$0, key) } }
+  }
+
+  private func change(_ body: (inout Backlog) -> Void) {
+    let isLarge: Bool = backlog.withLock { backlog in
+      body(&backlog)
+      return backlog.isLarge
+    }
+    scheduler.writeSoon(isOverdue: isLarge)
+  }
+
+  private func write() throws {
+    scheduler.willWrite()
+    do {
+      try writer.write(limits: StorageLimits(oldestDate: oldestDate, size: options.sizeBudget))
+      scheduler.didWrite(failed: false)
+    } catch {
+      scheduler.didWrite(failed: true)
+      // A lock passes by itself. Other failures wait for the next change.
+      if StoreError.Code.locked ~= error { scheduler.writeSoon() }
+      throw error
+    }
+  }
+
+  private var oldestDate: Date {
+    let age: Interval = Interval(options.maximumAge)
+    return time.date - (age == .forever ? .infinity : Double(age.nanoseconds) / 1e9)
+  }
+}

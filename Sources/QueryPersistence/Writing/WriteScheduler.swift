@@ -1,0 +1,126 @@
+import Foundation
+import QueryCore
+
+/// Decides when a store writes and when it closes its files, and runs both on its queue, off the main actor.
+///
+/// Asking runs nothing on the caller's thread, so it is safe under the engine's lock.
+final class WriteScheduler: Sendable {
+  /// How long changes are gathered, how long after a failure, and how long idle files stay open.
+  private static let gathering: Interval = Interval(.milliseconds(250))
+  private static let backoff: Interval = Interval(.seconds(5))
+  private static let lingering: Interval = Interval(.seconds(1))
+
+  /// One queue for each location, so that a store that opens waits for one that is closing.
+  private static let queues: Locked<[String: DispatchQueue]> = Locked([:])
+
+  private struct State {
+    var write: (@Sendable () -> Void)?
+    var writeAlarm: (any Alarm)?
+    var restAlarm: (any Alarm)?
+    var isWriteDue: Bool = false
+    var isWriteQueued: Bool = false
+    var isRestQueued: Bool = false
+    var isFailing: Bool = false
+    var mayBeSuspended: Bool = false
+  }
+
+  private let state: Locked<State> = Locked(State())
+  private let storage: any Storage
+  private let queue: DispatchQueue
+  private let time: any TimeSource
+  private let ledger: WorkLedger?
+
+  init(storage: any Storage, environment: ClientEnvironment) {
+    self.storage = storage
+    time = environment.time
+    ledger = environment.ledger
+    queue = Self.queues.withLock { queues in
+      let queue: DispatchQueue = queues[storage.location] ?? DispatchQueue(label: "SwiftUIQuery.store")
+      queues[storage.location] = queue
+      return queue
+    }
+  }
+
+  func start(write: @escaping @Sendable () -> Void) {
+    let writeAlarm: any Alarm = time.makeAlarm { [weak self] in self?.writeNow() }
+    let restAlarm: any Alarm = time.makeAlarm { [weak self] in self?.restNow() }
+    state.withLock { ($0.write, $0.writeAlarm, $0.restAlarm) = (write, writeAlarm, restAlarm) }
+  }
+
+  /// In the background, and in an extension, nothing is put off: the process may be suspended at any moment.
+  func setMayBeSuspended(_ mayBeSuspended: Bool) { state.withLock { $0.mayBeSuspended = mayBeSuspended } }
+
+  /// Writes when more changes have had time to gather. `isOverdue` if there are enough already.
+  func writeSoon(isOverdue: Bool = false) {
+    let mayWait: Bool = state.withLock { state in
+      guard state.isFailing || !(state.mayBeSuspended || isOverdue) else { return false }
+      if !state.isWriteDue { state.writeAlarm?.set(to: time.now + (state.isFailing ? Self.backoff : Self.gathering)) }
+      state.isWriteDue = true
+      return true
+    }
+    if !mayWait { writeNow() }
+  }
+
+  func writeNow() {
+    guard !state.exchange(\.isWriteQueued, with: true) else { return }
+    run { [self] in
+      let write: (@Sendable () -> Void)? = state.withLock { state in
+        state.isWriteQueued = false
+        return state.write
+      }
+      write?()
+      if state.withLock({ $0.mayBeSuspended }) { rest() } else { restSoon() }
+    }
+    #if os(iOS) || os(tvOS) || os(watchOS) || os(visionOS)
+      // The system ends a process that it suspends in the middle of a write to a shared container.
+      guard state.withLock({ $0.mayBeSuspended }) else { return }
+      ProcessInfo.processInfo.performExpiringActivity(withReason: "Saving queries") { [queue] isExpired in
+        if !isExpired { queue.sync {} }
+      }
+    #endif
+  }
+
+  /// Call before taking a batch: later changes need a write of their own.
+  func willWrite() {
+    state.withLock { state in
+      state.isWriteDue = false
+      state.writeAlarm?.set(to: .never)
+    }
+  }
+
+  func didWrite(failed: Bool) { state.withLock { $0.isFailing = failed } }
+
+  /// Closes the files once they have been idle for a moment.
+  func restSoon() {
+    let mayWait: Bool = state.withLock { state in
+      state.restAlarm?.set(to: state.mayBeSuspended ? .never : time.now + Self.lingering)
+      return !state.mayBeSuspended
+    }
+    if !mayWait { restNow() }
+  }
+
+  /// Call on the queue.
+  func rest() {
+    state.withLock { $0.restAlarm?.set(to: .never) }
+    storage.rest()
+  }
+
+  /// Runs `job` on the queue. A test's `settle()` waits for it.
+  func run(_ job: @escaping @Sendable () -> Void) {
+    let work: Work? = ledger?.begin()
+    queue.async {
+      job()
+      work?.end()
+    }
+  }
+
+  func runAndWait(_ job: () -> Void) { queue.sync(execute: job) }
+
+  private func restNow() {
+    guard !state.exchange(\.isRestQueued, with: true) else { return }
+    run { [self] in
+      state.exchange(\.isRestQueued, with: false)
+      rest()
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import Foundation
+import QueryPersistence
+import QueryTesting
+import Testing
+
+/// Two clients on one store stand for two processes: they share only its files.
+@MainActor struct SharingTests {
+  let scratch = Scratch()
+
+  /// SQLite refuses an exclusive lock while any other connection has the file open in write-ahead mode.
+  private var isUnlocked: Bool {
+    let other = OtherConnection(scratch.database)
+    return (try? ["PRAGMA locking_mode = EXCLUSIVE", "BEGIN EXCLUSIVE"].map(other.run)) != nil
+  }
+
+  @Test func widgetAndAppSeeEachOthersData() async throws {
+    let (app, widget) = (Launch(scratch), Launch(scratch))
+    app.save("From the app", as: 1)
+    widget.save("From the widget", as: 2)
+    for process in [app, widget] { await process.test.advance(by: .milliseconds(250)) }
+    #expect(widget.title(1) == "From the app")
+    #expect(app.title(2) == "From the widget")
+  }
+
+  @Test func noLockIsHeldWhileIdleEvenWithAnOutbox() async throws {
+    let app = Launch(scratch, isConnected: false)
+    app.post("unsent")
+    await app.test.settle()
+    #expect(!isUnlocked)
+    await app.test.advance(by: .seconds(1))
+    #expect(isUnlocked)
+
+    _ = app.title(1)
+    #expect(!isUnlocked)
+    try await app.store.flush()
+    #expect(isUnlocked)
+
+    _ = app.title(2)
+    app.test.isAppActive = false
+    await app.test.settle()
+    #expect(isUnlocked)
+    _ = app.title(3)
+    await app.test.settle()
+    #expect(isUnlocked)
+  }
+
+  @Test func widgetQueuesAndTheAppSends() async throws {
+    let app = Launch(scratch)
+    let widget = Launch(scratch, options: QueryStore.Options(sendsOutbox: false))
+    #expect(await code { try await widget.client.mutate(Post(), parameter: "a") } == .leftForSender)
+    try await widget.store.flush()
+    #expect(widget.store.outbox.map(\.status) == [.pending])
+    app.test.isAppActive = false
+    app.test.isAppActive = true
+    await app.test.settle()
+    #expect(app.server.texts == ["a"] && widget.server.texts == [])
+  }
+
+  @Test func widgetsOlderMutationGoesBeforeTheAppsNewOne() async throws {
+    let app = Launch(scratch)
+    let widget = Launch(scratch, options: QueryStore.Options(sendsOutbox: false))
+    widget.post("older")
+    await widget.test.settle()
+    app.post("newer")
+    await app.test.settle()
+    #expect(app.server.texts == ["older", "newer"])
+  }
+
+  @Test func ofTwoWillingProcessesOneSendsEverything() async throws {
+    let sender = Launch(scratch, isConnected: false)
+    sender.post("a")
+    await sender.test.settle()
+    let other = Launch(scratch)
+    #expect(await code { try await other.client.mutate(Post(), parameter: "b") } == .leftForSender)
+    await other.test.settle()
+    sender.test.isConnected = true
+    await sender.test.settle()
+    #expect(sender.server.texts == ["a", "b"] && other.server.texts == [])
+
+    // With nothing left to send, it has let go.
+    try await other.client.mutate(Post(), parameter: "c")
+    #expect(other.server.texts == ["c"])
+  }
+
+  @Test func anotherProcessTakesOverWhenTheSenderHasGone() async throws {
+    let sender = Launch(scratch, isConnected: false)
+    sender.post("a")
+    await sender.test.settle()
+    let other = Launch(scratch)
+    try await sender.quit()
+    try await other.store.flush()
+    await other.test.settle()
+    #expect(other.server.texts == ["a"])
+  }
+}
