@@ -11,13 +11,14 @@ private struct Counted: Decodable {
   init(from decoder: any Decoder) {}
 }
 
+private struct Chapter: Decodable { let text: String, next: Int? }
+
 private struct Pages: HttpInfiniteQueryKey {
-  struct Page: Decodable { let text: String, next: Int? }
   var url: String { "/pages" }
   var queryItems: [URLQueryItem] { [URLQueryItem(name: "size", value: "5")] }
   var initialPageParam: Int { 0 }
   func queryItems(for page: Int) -> [URLQueryItem] { [URLQueryItem(name: "page", value: "\(page)")] }
-  func nextPageParam(after page: Page, param: Int) -> Int? { page.next }
+  func nextPageParam(after page: Chapter, param: Int) -> Int? { page.next }
 }
 
 @MainActor @Suite(.timeLimit(.minutes(1))) struct RevalidationTests {
