@@ -1,0 +1,91 @@
+import Foundation
+import LoopbackServer
+
+struct Tally {
+  var kills: Int = 0
+  /// Mutations that were saved and never applied, and saved values that a relaunch did not find.
+  var lost: Int = 0
+  /// Mutations that were applied again, having come with another idempotency key.
+  var duplicated: Int = 0
+  /// Failed checks of the file, problems that the store reported, and mutations applied out of order.
+  var corrupt: Int = 0
+  var applied: Int = 0
+  var replayed: Int = 0
+  var restored: Int = 0
+}
+
+/// The server, which applies each idempotency key once, and the record of what the victim was told is safe.
+actor Ledger {
+  private(set) var tally: Tally = Tally()
+  private var random: SplitMix
+  private var keys: Set<String> = []
+  private var applied: Set<Note> = []
+  private var lastOfScope: [Int: Note] = [:]
+  /// What must be applied in the end: all that was flushed, and all that was ever sent.
+  private var owed: Set<Note> = []
+  private var savedSheets: [Int: Note] = [:]
+
+  init(seed: UInt64) { random = SplitMix(state: seed) }
+
+  /// Now and then it fails before applying, or drops the connection after.
+  func respond(to request: LoopbackServer.Request) -> LoopbackServer.Response {
+    // A kill can cut a request short.
+    guard let note: Note = try? request.decode() else { return LoopbackServer.Response(status: 400) }
+    owed.insert(note)
+    let luck: Int = Int.random(in: 0..<20, using: &random)
+    if luck == 0 { return LoopbackServer.Response(status: 503) }
+    if keys.insert(request.header("Idempotency-Key") ?? UUID().uuidString).inserted {
+      apply(note)
+    } else {
+      tally.replayed += 1
+    }
+    return luck == 1 ? .dropped : LoopbackServer.Response(status: 204)
+  }
+
+  func hear(_ report: Report) {
+    switch report {
+    case .opened(let sheets, let outboxCount):
+      tally.restored += outboxCount
+      for (slot, saved) in savedSheets where sheets[slot].map({ $0 < saved }) ?? true {
+        fail(\.lost, "the value of \(saved) was flushed, and is gone")
+      }
+      savedSheets = sheets
+    case .saved(let note):
+      owed.insert(note)
+      savedSheets[note.number % SheetKey.count] = note
+    case .problem(let problem):
+      fail(\.corrupt, problem)
+    }
+  }
+
+  func countKill() { tally.kills += 1 }
+
+  /// Call when a store has sent all that it has.
+  func closeBooks() {
+    for note in owed.subtracting(applied).sorted() { fail(\.lost, "\(note) was never applied") }
+    (owed, savedSheets) = ([], [:])
+  }
+
+  func fail(_ count: WritableKeyPath<Tally, Int> & Sendable, _ reason: String) {
+    tally[keyPath: count] += 1
+    print("after \(tally.kills) kills: \(reason)")
+  }
+
+  private func apply(_ note: Note) {
+    tally.applied += 1
+    guard applied.insert(note).inserted else { return fail(\.duplicated, "\(note) was applied twice") }
+    if let last: Note = lastOfScope[note.scope], note < last { fail(\.corrupt, "\(note) was applied after \(last)") }
+    lastOfScope[note.scope] = note
+  }
+}
+
+struct SplitMix: RandomNumberGenerator {
+  var state: UInt64
+
+  mutating func next() -> UInt64 {
+    state &+= 0x9E37_79B9_7F4A_7C15
+    var mixed: UInt64 = (state ^ (state >> 30)) &* 0xBF58_476D_1CE4_E5B9
+    mixed = (mixed ^ (mixed >> 27)) &* 0x94D0_49BB_1331_11EB
+    return mixed ^ (mixed >> 31)
+  }
+}
