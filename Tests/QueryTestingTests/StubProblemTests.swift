@@ -2,16 +2,18 @@ import QueryTesting
 import Testing
 
 @MainActor struct StubProblemTests {
-  @Test func anUnstubbedQueryFailsTheTestThatMadeItAndIsNotRetried() async {
-    let test = TestQueryClient(onUnstubbed: { Issue.record($0) })
-    let observer = test.client.observe(Stubborn())
-    await withKnownIssue {
+  @Test func anUnstubbedQueryIsReportedInTheTestsOwnTaskAndNotRetried() async {
+    await confirmation { reported in
+      let test = TestQueryClient(onUnstubbed: { [caller = Test.current?.id] problem in
+        #expect(Test.current?.id == caller)
+        #expect(problem.description == "There is no stub for query Stubborn(). Add one with reply(to:with:).")
+        reported()
+      })
+      let observer = test.client.observe(Stubborn())
       await test.advance(by: .hours(10))
-    } matching: {
-      $0.error?.localizedDescription == "There is no stub for query Stubborn(). Add one with reply(to:with:)."
+      #expect(observer.error is StubError)
+      #expect(test.stubs.calls.count == 1)
     }
-    #expect(observer.error is StubError)
-    #expect(test.stubs.calls.count == 1)
   }
 
   @Test func aProblemIsReportedOnReleaseIfNothingSettles() async {
