@@ -1,0 +1,33 @@
+import Foundation
+import QueryPersistence
+
+/// An unfinished mutation, or one in the outbox, as the inspector shows it.
+package struct MutationRow: Identifiable {
+  package let id: UUID
+  package let title: String
+  package let status: String
+  package let age: String
+  /// Its parameter, or for one in the outbox, what went wrong.
+  package let note: String?
+  package let canRetry: Bool
+
+  init(_ mutation: PendingMutation, now: Date) {
+    id = mutation.id
+    title = QueryLogDetails.all.describe(mutation)
+    let failures: String? = mutation.failureCount > 0 ? Wording.count(mutation.failureCount, "failure") : nil
+    let scope: String? = mutation.scope.name.map { "scope \($0)" }
+    status = [mutation.isPaused ? "waiting" : "sending", failures, scope].compactMap { $0 }.joined(separator: ", ")
+    age = Wording.age(of: mutation.submittedAt, at: now)
+    note = Wording.brief(mutation.parameter)
+    canRetry = false
+  }
+
+  init(_ item: OutboxItem, now: Date) {
+    id = item.id
+    title = "\(item.name) #\(item.id.uuidString.prefix(4))"
+    status = item.status.description
+    age = Wording.age(of: item.submittedAt, at: now)
+    note = item.reason.map(Wording.brief)
+    canRetry = item.status == .failed
+  }
+}

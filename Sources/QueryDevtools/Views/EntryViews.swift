@@ -1,0 +1,69 @@
+import SwiftUI
+
+struct EntriesSection: View {
+  @ObservedObject var model: InspectorModel
+
+  var body: some View {
+    let entries: [EntryRow] = model.entries
+    Section(entries.count == 1 ? "1 entry" : "\(entries.count) entries") {
+      ForEach(entries) { entry in
+        NavigationLink(value: entry.id) {
+          VStack(alignment: .leading) {
+            Text(entry.title).lineLimit(2)
+            HStack {
+              Text(entry.state.rawValue).bold().foregroundStyle(entry.state.color)
+              Text(verbatim: "· \(entry.age) · \(entry.observers)").foregroundStyle(.secondary)
+            }
+            .font(.caption)
+          }
+        }
+      }
+    }
+  }
+}
+
+struct EntryDetail: View {
+  @ObservedObject var model: InspectorModel
+  let id: EntryRow.ID
+
+  var body: some View {
+    List {
+      if let entry: EntryRow = model.entry(id) {
+        Section { facts(of: entry) }
+        Section("Actions") {
+          ForEach(EntryAction.allCases.filter { $0.applies(to: entry) }, id: \.self) { action in
+            Button(action.rawValue, role: action == .remove ? .destructive : nil) { model.perform(action, on: entry) }
+          }
+        }
+        Section("Data") { Text(entry.outline.joined(separator: "\n")).font(.caption.monospaced()) }
+      } else {
+        Text("This entry has left the cache.")
+      }
+    }
+    .navigationTitle("Entry")
+  }
+
+  @ViewBuilder private func facts(of entry: EntryRow) -> some View {
+    LabeledContent("Key", value: entry.title)
+    LabeledContent("Type", value: entry.dataType)
+    LabeledContent("State", value: entry.state.rawValue + (entry.query.isInvalidated ? ", invalidated" : ""))
+    LabeledContent("Updated", value: entry.age)
+    LabeledContent("Observed by", value: entry.observers)
+    if !entry.tags.isEmpty { LabeledContent("Tags", value: entry.tags) }
+    if entry.query.failureCount > 0 { LabeledContent("Failed tries", value: "\(entry.query.failureCount)") }
+    if let error: String = entry.error { LabeledContent("Error", value: error) }
+  }
+}
+
+extension EntryRow.State {
+  fileprivate var color: Color {
+    switch self {
+    case .fresh: .green
+    case .stale: .orange
+    case .fetching, .forcedLoading: .blue
+    case .paused: .purple
+    case .error, .forcedError: .red
+    case .empty: .gray
+    }
+  }
+}
