@@ -1,0 +1,18 @@
+import SwiftUI
+import SwiftUIQuery
+
+/// Says why a query has nothing to show, or nothing new.
+struct StatusRow<Value: Sendable>: View {
+  @ObservedObject var query: QueryObserver<Value>
+
+  var body: some View {
+    if let error: any Error = query.error {
+      Text(error.localizedDescription).foregroundStyle(.red)
+      Button("Try again") { Task { await query.refetch() } }
+    } else if query.isLoading && query.isPaused {
+      Text("Waiting for the network").foregroundStyle(.secondary)
+    } else if query.isLoading {
+      ProgressView()
+    }
+  }
+}
