@@ -9,7 +9,7 @@ import SwiftUI
   private let activity: ActivityCount
 
   /// The count. Paused and debounced fetches are not in it.
-  public var wrappedValue: Int { activity.count }
+  public var wrappedValue: Int { activity.observer.count }
 
   /// Counts the fetches that a filter picks, or all of them.
   public init(filter: QueryFilter? = nil, queryClient: QueryClient? = nil) {
@@ -22,7 +22,7 @@ import SwiftUI
   private let activity: ActivityCount
 
   /// The count. Queued and paused mutations are in it.
-  public var wrappedValue: Int { activity.count }
+  public var wrappedValue: Int { activity.observer.count }
 
   /// Counts the mutations that a filter picks, or all of them.
   public init(filter: MutationFilter? = nil, mutationClient: QueryClient? = nil) {
@@ -30,24 +30,22 @@ import SwiftUI
   }
 }
 
-@MainActor private struct ActivityCount: DynamicProperty {
-  private let binding: ObserverBinding<ActivityObserver>
+@MainActor private struct ActivityCount: @preconcurrency DynamicProperty {
+  private let binding: ObserverBinding
   private let measure: @MainActor (QueryClient) -> Int
 
   init(client: QueryClient?, measure: @escaping @MainActor (QueryClient) -> Int) {
     self.measure = measure
-    binding = ObserverBinding(client: client) { _, link in
+    binding = ObserverBinding(client: client)
+  }
+
+  var observer: ActivityObserver {
+    binding.observer { _, link in
       let observer: ActivityObserver = ActivityObserver()
       link.adopt(observer.tracker)
       return observer
     }
   }
 
-  var count: Int { binding.observer.count }
-
-  nonisolated func update() {
-    MainActor.assumeIsolated {
-      binding.update { observer, client, _ in observer.render(client: client, measure: measure) }
-    }
-  }
+  func update() { observer.render(client: binding.beginUpdate(), measure: measure) }
 }

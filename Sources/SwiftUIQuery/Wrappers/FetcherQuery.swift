@@ -24,14 +24,16 @@ import SwiftUI
 ///
 /// The first fetcher is kept for the life of the view. If it is an `ObservableObject`, its changes redraw the view.
 /// They fetch nothing until `refetch` is called.
-@MainActor @propertyWrapper public struct FetcherQuery<Fetcher: FetchProtocol>: DynamicProperty {
-  private let binding: ObserverBinding<QueryObserver<Fetcher.Output>>
+@MainActor @propertyWrapper public struct FetcherQuery<Fetcher: FetchProtocol>: @preconcurrency DynamicProperty {
+  private let binding: ObserverBinding
   private let request: ((Fetcher) -> QueryRequest<Fetcher.Output>)?
   private let offered: Fetcher?
   @StateObject private var keeper: FetcherKeeper<Fetcher>
 
   /// The query's state and actions. Read it in `body` or in an action, not in the view's initializer.
-  public var wrappedValue: QueryObserver<Fetcher.Output> { binding.observer }
+  public var wrappedValue: QueryObserver<Fetcher.Output> {
+    binding.observer { $1.adopting(QueryObserver(client: $0, definition: nil)) }
+  }
 
   /// Bindings to the fetcher's inputs, as in `TextField("Title", text: $results.term)`.
   public var projectedValue: Binding<Fetcher> { Binding(get: { fetcher }, set: { _ in }) }
@@ -63,17 +65,14 @@ import SwiftUI
   private init(fetcher: Fetcher?, client: QueryClient?, request: ((Fetcher) -> QueryRequest<Fetcher.Output>)?) {
     self.request = request
     offered = fetcher
-    binding = ObserverBinding(client: client) { $1.adopting(QueryObserver(client: $0, definition: nil)) }
+    binding = ObserverBinding(client: client)
     _keeper = StateObject(wrappedValue: FetcherKeeper(fetcher))
   }
 
   /// Called by SwiftUI before `body`.
-  nonisolated public func update() {
-    MainActor.assumeIsolated {
-      keeper.keepIfFirst(offered)
-      let definition: QueryDefinition? = keeper.fetcher.flatMap { request?($0).definition }
-      binding.update { observer, client, _ in observer.core.render(definition, client: client) }
-    }
+  public func update() {
+    keeper.keepIfFirst(offered)
+    wrappedValue.core.render(keeper.fetcher.flatMap { request?($0).definition }, client: binding.beginUpdate())
   }
 
   /// Changes the fetcher's inputs and fetches again. A running fetch is dropped, even a first one.

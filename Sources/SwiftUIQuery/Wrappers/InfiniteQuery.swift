@@ -5,12 +5,15 @@ import SwiftUI
 /// ```swift
 /// @InfiniteQuery(Feed()) private var feed
 /// ```
-@MainActor @propertyWrapper public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: DynamicProperty {
-  private let binding: ObserverBinding<InfiniteQueryObserver<Page, PageParam>>
+@MainActor @propertyWrapper
+public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrency DynamicProperty {
+  private let binding: ObserverBinding
   private let definition: QueryDefinition?
 
   /// The list's state and actions. Read it in `body` or in an action, not in the view's initializer.
-  public var wrappedValue: InfiniteQueryObserver<Page, PageParam> { binding.observer }
+  public var wrappedValue: InfiniteQueryObserver<Page, PageParam> {
+    binding.observer { $1.adopting(InfiniteQueryObserver(client: $0, definition: nil)) }
+  }
 
   /// A query that is idle until it is assigned in the view's initializer.
   public init() { self.init(nil) }
@@ -18,7 +21,7 @@ import SwiftUI
   /// A query for a request. A nil request waits, idle.
   public init(_ request: InfiniteQueryRequest<Page, PageParam>?, queryClient: QueryClient? = nil) {
     definition = request?.definition
-    binding = ObserverBinding(client: queryClient) { $1.adopting(InfiniteQueryObserver(client: $0, definition: nil)) }
+    binding = ObserverBinding(client: queryClient)
   }
 
   /// A query for a key that declares its own paging. A nil key waits, idle, for whatever it depends on.
@@ -33,11 +36,7 @@ import SwiftUI
   }
 
   /// Called by SwiftUI before `body`.
-  nonisolated public func update() {
-    MainActor.assumeIsolated {
-      binding.update { observer, client, _ in observer.core.render(definition, client: client) }
-    }
-  }
+  public func update() { wrappedValue.core.render(definition, client: binding.beginUpdate()) }
 
   /// Starts to reload the held pages. To wait for the result, await the observer's `refetch()`.
   public func refetch() { wrappedValue.core.startRefetch() }

@@ -12,15 +12,22 @@ import SwiftUI
 ///
 /// What has been sent belongs to the client: it finishes whatever becomes of the view, and a view that was hidden
 /// meanwhile shows the outcome. `mutationClient` takes the place of the environment's client.
-@MainActor @propertyWrapper public struct Mutation<Parameter: Sendable, Value: Sendable>: DynamicProperty {
-  private let binding: ObserverBinding<MutationObserver<Parameter, Value>>
+@MainActor @propertyWrapper
+public struct Mutation<Parameter: Sendable, Value: Sendable>: @preconcurrency DynamicProperty {
+  private let binding: ObserverBinding
   private let request: MutationRequest<Parameter, Value>?
 
   /// The state of the latest call, to switch over.
-  public var wrappedValue: QueryPhase<Value> { binding.observer.phase }
+  public var wrappedValue: QueryPhase<Value> { projectedValue.phase }
 
   /// The mutation's actions, and the rest of its state.
-  public var projectedValue: MutationObserver<Parameter, Value> { binding.observer }
+  public var projectedValue: MutationObserver<Parameter, Value> {
+    binding.observer { client, link in
+      let observer: MutationObserver<Parameter, Value> = MutationObserver(client: client)
+      link.adopt(observer.tracker)
+      return observer
+    }
+  }
 
   /// A mutation that sends nothing until it is assigned in the view's initializer.
   public init() { self.init(nil) }
@@ -28,11 +35,7 @@ import SwiftUI
   /// A mutation for a request. With a nil request it sends nothing.
   public init(_ request: MutationRequest<Parameter, Value>?, mutationClient: QueryClient? = nil) {
     self.request = request
-    binding = ObserverBinding(client: mutationClient) { client, link in
-      let observer: MutationObserver<Parameter, Value> = MutationObserver(client: client)
-      link.adopt(observer.tracker)
-      return observer
-    }
+    binding = ObserverBinding(client: mutationClient)
   }
 
   /// The mutation that a key declares.
@@ -52,9 +55,5 @@ import SwiftUI
   }
 
   /// Called by SwiftUI before `body`.
-  nonisolated public func update() {
-    MainActor.assumeIsolated {
-      binding.update { observer, client, _ in observer.render(client: client, request: request) }
-    }
-  }
+  public func update() { projectedValue.render(client: binding.beginUpdate(), request: request) }
 }

@@ -9,12 +9,14 @@ import SwiftUI
 /// ```
 ///
 /// A key keeps its observer wherever it moves in the list, so only a new key fetches.
-@MainActor @propertyWrapper public struct Queries<Value: Sendable>: DynamicProperty {
-  private let binding: ObserverBinding<ObserverList<Value>>
+@MainActor @propertyWrapper public struct Queries<Value: Sendable>: @preconcurrency DynamicProperty {
+  private let binding: ObserverBinding
   private let requests: [QueryRequest<Value>]
 
+  private var list: ObserverList<Value> { binding.observer { ObserverList(link: $1) } }
+
   /// One observer for each request, in their order.
-  public var wrappedValue: [QueryObserver<Value>] { binding.observer.observers }
+  public var wrappedValue: [QueryObserver<Value>] { list.observers }
 
   /// A list that is empty until it is assigned in the view's initializer.
   public init() { self.init([]) }
@@ -22,7 +24,7 @@ import SwiftUI
   /// A query for each request.
   public init(_ requests: [QueryRequest<Value>], queryClient: QueryClient? = nil) {
     self.requests = requests
-    binding = ObserverBinding(client: queryClient) { ObserverList(link: $1) }
+    binding = ObserverBinding(client: queryClient)
   }
 
   /// A query for each key with `run()`.
@@ -38,9 +40,7 @@ import SwiftUI
   }
 
   /// Called by SwiftUI before `body`.
-  nonisolated public func update() {
-    MainActor.assumeIsolated { binding.update { $0.render(requests, client: $1, link: $2) } }
-  }
+  public func update() { list.render(requests, client: binding.beginUpdate(), link: link) }
 }
 
 extension Queries: ViewLifecycleAttachable, Linked {

@@ -1,12 +1,12 @@
 import Foundation
 
-// Each of these builds a request.
+// Each of these builds a request. They are inlinable because a list runs one for every row that it evaluates.
 
 // MARK: A key that fetches itself
 
 extension Query {
   /// A query for a key with `run()`. A nil key waits, idle, for whatever it depends on.
-  public init<Key: QueryKey>(
+  @inlinable public init<Key: QueryKey>(
     _ key: Key?, placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) where Key.Output == Value {
@@ -19,7 +19,7 @@ extension Query {
   }
 
   /// A query that shows a value derived from the key's data. An equal result redraws nothing.
-  public init<Key: QueryKey>(
+  @inlinable public init<Key: QueryKey>(
     _ key: Key?, select: @escaping @Sendable (Key.Output) -> Value,
     placeholderData: (@Sendable (Key.Output?) -> Key.Output?)? = nil, initialData: Key.Output? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
@@ -44,7 +44,7 @@ extension Query {
 
 extension Query {
   /// A query that fetches with a closure. The key must hold everything that the closure depends on.
-  public init(
+  @inlinable public init(
     _ key: some QueryIdentity, fetch: @escaping @Sendable () async throws -> Value,
     placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
@@ -55,7 +55,7 @@ extension Query {
   }
 
   /// The same, with a label for the key. `throwOnError` takes the place of the option of that name.
-  public init(
+  @inlinable public init(
     key: some QueryIdentity, fetch: @escaping @Sendable () async throws -> Value,
     placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
     initialDataUpdatedAt: Date? = nil, throwOnError: ThrowOnError? = nil, options: QueryOptions = .default,
@@ -68,7 +68,7 @@ extension Query {
   }
 
   /// A query that shows a value derived from what the closure fetches. An equal result redraws nothing.
-  public init<Fetched: Sendable>(
+  @inlinable public init<Fetched: Sendable>(
     key: some QueryIdentity, fetch: @escaping @Sendable () async throws -> Fetched,
     select: @escaping @Sendable (Fetched) -> Value, placeholderData: (@Sendable (Fetched?) -> Fetched?)? = nil,
     initialData: Fetched? = nil, initialDataUpdatedAt: Date? = nil, throwOnError: ThrowOnError? = nil,
@@ -81,7 +81,7 @@ extension Query {
   }
 
   /// A query that fetches with the newest object that it was given. ``FetcherQuery`` keeps the first one instead.
-  public init<Fetcher: FetchProtocol>(
+  @inlinable public init<Fetcher: FetchProtocol>(
     _ key: some QueryIdentity, fetcher: Fetcher, placeholderData: (@Sendable (Value?) -> Value?)? = nil,
     initialData: Value? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) where Fetcher.Output == Value {
@@ -92,7 +92,7 @@ extension Query {
 }
 
 extension QueryOptions {
-  fileprivate func throwing(_ errors: ThrowOnError?) -> QueryOptions {
+  @inlinable func throwing(_ errors: ThrowOnError?) -> QueryOptions {
     guard let errors else { return self }
     var options: QueryOptions = self
     options.throwOnError = errors

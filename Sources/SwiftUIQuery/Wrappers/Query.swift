@@ -16,24 +16,24 @@ import SwiftUI
 /// It starts when the view is first evaluated and lasts as long as the view's state. A new key, option or client
 /// takes effect in the same render. Parameters are as for `QueryRequest`, and `queryClient` takes the place of the
 /// environment's client.
-@MainActor @propertyWrapper public struct Query<Value: Sendable>: DynamicProperty {
-  private enum Source {
-    case shared(QueryDefinition?)
-    case unshared(@Sendable () async throws -> Value, QueryOptions)
-  }
-
-  private let binding: ObserverBinding<QueryObserver<Value>>
-  private let source: Source
+@MainActor @propertyWrapper public struct Query<Value: Sendable>: @preconcurrency DynamicProperty {
+  private let binding: ObserverBinding
+  private let definition: QueryDefinition?
+  /// In place of `definition`, for a query whose key only its view knows.
+  private var unshared: ((UnsharedKey) -> QueryDefinition)?
 
   /// The query's state and actions. Read it in `body` or in an action, not in the view's initializer.
-  public var wrappedValue: QueryObserver<Value> { binding.observer }
+  public var wrappedValue: QueryObserver<Value> {
+    binding.observer { $1.adopting(QueryObserver(client: $0, definition: nil)) }
+  }
 
   /// A query that is idle until it is assigned in the view's initializer.
-  public init() { self.init(source: .shared(nil), client: nil) }
+  public init() { self.init(nil) }
 
   /// A query for a request. A nil request waits, idle.
   public init(_ request: QueryRequest<Value>?, queryClient: QueryClient? = nil) {
-    self.init(source: .shared(request?.definition), client: queryClient)
+    binding = ObserverBinding(client: queryClient)
+    definition = request?.definition
   }
 
   /// A query without a key, whose data is private to this view and goes with it.
@@ -41,19 +41,15 @@ import SwiftUI
     fetch: @escaping @Sendable () async throws -> Value, options: QueryOptions = .default,
     queryClient: QueryClient? = nil
   ) {
-    self.init(source: .unshared(fetch, options), client: queryClient)
-  }
-
-  private init(source: Source, client: QueryClient?) {
-    self.source = source
-    binding = ObserverBinding(client: client) { $1.adopting(QueryObserver(client: $0, definition: nil)) }
+    self.init(nil, queryClient: queryClient)
+    var options: QueryOptions = options
+    options.gcTime = .zero
+    unshared = { QueryRequest(key: $0, fetch: fetch, options: options).definition }
   }
 
   /// Called by SwiftUI before `body`.
-  nonisolated public func update() {
-    MainActor.assumeIsolated {
-      binding.update { observer, client, link in observer.core.render(definition(for: link), client: client) }
-    }
+  public func update() {
+    wrappedValue.core.render(unshared?(link.makeUnsharedKey()) ?? definition, client: binding.beginUpdate())
   }
 
   /// Starts to fetch again, fresh or not. To wait for the result, await the observer's `refetch()`.
@@ -64,16 +60,6 @@ import SwiftUI
 
   /// Drops the data and the error, back to any initial data, and fetches if the query is active.
   public func reset() { wrappedValue.reset() }
-
-  private func definition(for link: ViewLink) -> QueryDefinition? {
-    switch source {
-    case .shared(let definition):
-      return definition
-    case .unshared(let fetch, var options):
-      options.gcTime = .zero
-      return QueryRequest(key: link.makeUnsharedKey(), fetch: fetch, options: options).definition
-    }
-  }
 }
 
 extension Query: ViewLifecycleAttachable, Linked {

@@ -31,13 +31,13 @@ public struct EnvironmentValues {
 }
 
 @propertyWrapper public struct Environment<Value>: DynamicProperty, InstallableProperty {
-  nonisolated(unsafe) private let path: KeyPath<EnvironmentValues, Value>
-  nonisolated(unsafe) private var value: Value?
+  @usableFromInline nonisolated(unsafe) let path: KeyPath<EnvironmentValues, Value>
+  @usableFromInline nonisolated(unsafe) var value: Value?
 
   public init(_ keyPath: KeyPath<EnvironmentValues, Value>) { path = keyPath }
 
   /// Before installation, this is the default value.
-  public var wrappedValue: Value { value ?? EnvironmentValues()[keyPath: path] }
+  @inlinable public var wrappedValue: Value { value ?? EnvironmentValues()[keyPath: path] }
 
   @MainActor mutating func install(in node: Node) { value = .some(node.read(path)) }
 }
