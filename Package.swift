@@ -52,7 +52,7 @@ let support: [Target] = [
     name: "query-demo", dependencies: ["Bookshelf", "BookshelfServer"] + headlessHost, path: "Support/query-demo"),
   .executableTarget(
     name: "query-bench", dependencies: ["SwiftUIQuery", "QueryPersistence", "QueryTesting"] + headlessHost,
-    path: "Support/query-bench"),
+    path: "Support/query-bench", exclude: ["tanstack.js"]),
   .executableTarget(
     name: "query-stress", dependencies: ["QueryPersistence", "QueryTesting"], path: "Support/query-stress"),
   .target(name: "Replay", dependencies: ["QueryTesting"], path: "Support/Replay"),

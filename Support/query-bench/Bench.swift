@@ -1,0 +1,72 @@
+import Foundation
+import QueryCore
+
+/// Usage: query-bench [--json] [--quick] [--peer TANSTACK.json] [WORKLOAD...]
+///
+/// Each figure is the least of RUNS runs (default 5) on fresh clients, in nanoseconds unless its name says otherwise.
+/// A wrong result is an error. A missed target is only marked, as it may be the machine's doing.
+@main struct Bench {
+  private var figures: [String: Double] = [:]
+  private var peer: [String: Double] = [:]
+
+  static func main() async {
+    do {
+      // Detached, so that only the workloads that need the main actor run on it.
+      try await Task.detached {
+        var bench: Bench = Bench()
+        try await bench.run(Array(CommandLine.arguments.dropFirst()))
+      }.value
+    } catch {
+      FileHandle.standardError.write(Data("query-bench: \(error)\n".utf8))
+      exit(1)
+    }
+  }
+
+  private mutating func run(_ arguments: [String]) async throws {
+    var names: [String] = arguments.filter { $0 != "--json" && $0 != "--quick" }
+    if let flag: Int = names.firstIndex(of: "--peer"), flag + 1 < names.count {
+      peer = try JSONDecoder().decode([String: Double].self, from: Data(contentsOf: URL(fileURLWithPath: names[flag + 1])))
+      names.removeSubrange(flag...flag + 1)
+    }
+    if let unknown: String = names.first(where: { name in !Workload.all.contains { $0.name == name } }) {
+      throw WrongResult(description: "\(unknown) is neither an option nor a workload")
+    }
+    let isQuick: Bool = arguments.contains("--quick")
+    let runs: Int = isQuick ? 1 : max(1, ProcessInfo.processInfo.environment["RUNS"].flatMap { Int($0) } ?? 5)
+
+    print(Bench.row(["workload", "ours", "measured", "target", peer.isEmpty ? "" : "TanStack"]))
+    if names.isEmpty { try measureMemory(isQuick: isQuick) }
+    for workload in Workload.all where names.isEmpty ? !(isQuick && workload.isLarge) : names.contains(workload.name) {
+      var least: Double = .infinity
+      for _ in 0..<(workload.isLarge ? 1 : runs) { least = min(least, try await workload.measure()) }
+      report(workload.name, least, target: workload.target)
+    }
+    guard arguments.contains("--json") else { return }
+    let encoder: JSONEncoder = JSONEncoder()
+    encoder.outputFormatting = .sortedKeys
+    print(String(decoding: try encoder.encode(figures.mapValues { ($0 * 10).rounded() / 10 }), as: UTF8.self))
+  }
+
+  /// First, while the heap has not yet grown.
+  private mutating func measureMemory(isQuick: Bool) throws {
+    var clients: [QueryClient] = []
+    report("insert_rss_bytes", try Workloads.residentBytesPerEntry(entries: 100_000, keeping: &clients), target: .atMost(280))
+    if isQuick { return }
+    report("insert_rss_bytes_1m", try Workloads.residentBytesPerEntry(entries: 1_000_000, keeping: &clients), target: nil)
+  }
+
+  private mutating func report(_ name: String, _ figure: Double, target: Workload.Target?) {
+    figures[name] = figure
+    var cells: [String] = [name, String(format: "%.0f", figure), "", "", peer[name].map { String(format: "%.0f", $0) } ?? ""]
+    if let target, let floor: Double = target.floor.map({ figures[$0] }) ?? 1 {
+      if target.floor != nil { cells[2] = String(format: "%.1f ", figure / floor) + target.label }
+      cells[3] = (figure > target.factor * floor ? "MISSED " : "") + String(format: "%g ", target.factor) + target.label
+    }
+    print(Bench.row(cells))
+  }
+
+  private static func row(_ cells: [String]) -> String {
+    let figures: [String] = cells.dropFirst().map { String(repeating: " ", count: max(1, 15 - $0.count)) + $0 }
+    return cells[0].padding(toLength: 30, withPad: " ", startingAt: 0) + figures.joined()
+  }
+}

@@ -1,0 +1,4 @@
+extension Workload {
+  static var views: [Workload] { [] }
+  static var persistence: [Workload] { [] }
+}

@@ -1,0 +1,102 @@
+import QueryTesting
+
+/// One figure of the benchmark.
+struct Workload: Sendable {
+  /// The most that a figure may be: a number, times another figure if one is named.
+  struct Target: Sendable {
+    let factor: Double
+    let floor: String?
+    let label: String
+
+    static func lookups(_ factor: Double) -> Target { Target(factor: factor, floor: "floor_lookup", label: "L") }
+    static func tasks(_ factor: Double) -> Target { Target(factor: factor, floor: "floor_task", label: "T") }
+    static func atMost(_ limit: Double) -> Target { Target(factor: limit, floor: nil, label: "") }
+    static func twice(_ other: String) -> Target { Target(factor: 2, floor: other, label: "× 1k") }
+  }
+
+  let name: String
+  let target: Target?
+  let measure: @Sendable () async throws -> Double
+
+  /// A million entries take long to set up, so these run once, and not at all in a quick run.
+  var isLarge: Bool { name.hasSuffix("_1m") }
+
+  init(_ name: String, _ target: Target? = nil, measure: @escaping @Sendable () async throws -> Double) {
+    self.name = name
+    self.target = target
+    self.measure = measure
+  }
+}
+
+extension Workload {
+  static var all: [Workload] { core + invalidations + variations + large + views + persistence }
+
+  private static var core: [Workload] {
+    [
+      Workload("floor_lookup") { try await Workloads.floorLookup() },
+      Workload("floor_task") { try await Workloads.floorTask() },
+      Workload("read", .lookups(2.5)) { try await Workloads.read { UserKey(id: $0) } },
+      Workload("write", .lookups(5)) { try await Workloads.write { UserKey(id: $0) } },
+      Workload("insert", .lookups(15)) { try await Workloads.insert() },
+      Workload("fetch", .tasks(4)) { try await Workloads.fetch() },
+      Workload("dedupe", .tasks(2)) { try await Workloads.dedupe() },
+      Workload("fanout", .lookups(3)) { try await Workloads.fanout() },
+      Workload("churn", .lookups(30)) { try await Workloads.churn() },
+    ]
+  }
+
+  private static var invalidations: [Workload] {
+    [("1k", 1000), ("10k", 10_000), ("100k", 100_000), ("1m", 1_000_000)].flatMap { (size: String, entries: Int) in
+      [
+        Workload("invalidate_exact_\(size)", size == "100k" ? .lookups(12) : nil) {
+          try await Workloads.invalidate(entries: entries, exact: true).later
+        },
+        Workload("invalidate_prefix_\(size)", size == "100k" ? .lookups(100) : nil) {
+          try await Workloads.invalidate(entries: entries, exact: false).later
+        },
+      ]
+    }
+  }
+
+  private static var variations: [Workload] {
+    [
+      Workload("first_prefix_100k") { try await Workloads.invalidate(entries: 100_000, exact: false).first },
+      Workload("reflected_prefix_100k") { try await Workloads.invalidateReflected(entries: 100_000).later },
+      Workload("first_reflected_prefix_100k") { try await Workloads.invalidateReflected(entries: 100_000).first },
+      Workload("read_two_threads") { try await Workloads.read(threads: 2) { UserKey(id: $0) } },
+      Workload("read_string_key") { try await Workloads.read { [names = names] in names[$0] } },
+      Workload("read_array_key") { try await Workloads.read { [names = names] in ["user", names[$0]] } },
+      Workload("write_string_key") { try await Workloads.write { [names = names] in names[$0] } },
+      Workload("write_array_key") { try await Workloads.write { [names = names] in ["user", names[$0]] } },
+      Workload("idle_wakeups_100k", .atMost(0)) { try await idleWakeUps() },
+    ]
+  }
+
+  private static var large: [Workload] {
+    let million: Int = 1_000_000
+    return [
+      Workload("floor_lookup_1m") { try await Workloads.floorLookup(entries: million) },
+      Workload("read_1m") { try await Workloads.read(entries: million) { UserKey(id: $0) } },
+      Workload("write_1m") { try await Workloads.write(entries: million) { UserKey(id: $0) } },
+      Workload("insert_1m") { try await Workloads.insert(entries: million) },
+      Workload("fetch_1m") { try await Workloads.fetch(entries: million) },
+      Workload("dedupe_1m") { try await Workloads.dedupe(entries: million) },
+      Workload("fanout_1m") { try await Workloads.fanout(entries: million) },
+      Workload("churn_1m") { try await Workloads.churn(entries: million) },
+    ]
+  }
+
+  private static let names: [String] = (0..<10_000).map { "user-\($0)" }
+
+  /// Timer wake-ups, on the virtual clock, until just before the entries are due for collection.
+  private static func idleWakeUps() async throws -> Double {
+    let test: TestQueryClient = TestQueryClient()
+    for id in 0..<100_000 { test.client.setQueryData(UserKey(id: id), data: User(id: id)) }
+    await test.advance(by: .seconds(299))
+    let wakeUps: Int = test.firedTimerCount
+    await test.advance(by: .seconds(1))
+    try check(test.firedTimerCount - wakeUps, is: 1, "the number of wake-ups that collect them all")
+    try check(test.client.queryCache.queries().count, is: 0, "the number of entries left")
+    return Double(wakeUps)
+  }
+}
