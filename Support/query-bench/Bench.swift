@@ -25,12 +25,14 @@ import QueryCore
   private mutating func run(_ arguments: [String]) async throws {
     var names: [String] = arguments.filter { $0 != "--json" && $0 != "--quick" }
     if let flag: Int = names.firstIndex(of: "--peer"), flag + 1 < names.count {
-      peer = try JSONDecoder().decode([String: Double].self, from: Data(contentsOf: URL(fileURLWithPath: names[flag + 1])))
+      peer = try JSONDecoder().decode(
+        [String: Double].self, from: Data(contentsOf: URL(fileURLWithPath: names[flag + 1])))
       names.removeSubrange(flag...flag + 1)
     }
     if let unknown: String = names.first(where: { name in !Workload.all.contains { $0.name == name } }) {
       throw WrongResult(description: "\(unknown) is neither an option nor a workload")
     }
+    defer { Workload.removeStores() }
     let isQuick: Bool = arguments.contains("--quick")
     let runs: Int = isQuick ? 1 : max(1, ProcessInfo.processInfo.environment["RUNS"].flatMap { Int($0) } ?? 5)
 
@@ -50,14 +52,19 @@ import QueryCore
   /// First, while the heap has not yet grown.
   private mutating func measureMemory(isQuick: Bool) throws {
     var clients: [QueryClient] = []
-    report("insert_rss_bytes", try Workloads.residentBytesPerEntry(entries: 100_000, keeping: &clients), target: .atMost(280))
+    report(
+      "insert_rss_bytes", try Workloads.residentBytesPerEntry(entries: 100_000, keeping: &clients), target: .atMost(280)
+    )
     if isQuick { return }
-    report("insert_rss_bytes_1m", try Workloads.residentBytesPerEntry(entries: 1_000_000, keeping: &clients), target: nil)
+    report(
+      "insert_rss_bytes_1m", try Workloads.residentBytesPerEntry(entries: 1_000_000, keeping: &clients), target: nil)
   }
 
   private mutating func report(_ name: String, _ figure: Double, target: Workload.Target?) {
     figures[name] = figure
-    var cells: [String] = [name, String(format: "%.0f", figure), "", "", peer[name].map { String(format: "%.0f", $0) } ?? ""]
+    var cells: [String] = [
+      name, String(format: "%.0f", figure), "", "", peer[name].map { String(format: "%.0f", $0) } ?? "",
+    ]
     if let target, let floor: Double = target.floor.map({ figures[$0] }) ?? 1 {
       if target.floor != nil { cells[2] = String(format: "%.1f ", figure / floor) + target.label }
       cells[3] = (figure > target.factor * floor ? "MISSED " : "") + String(format: "%g ", target.factor) + target.label

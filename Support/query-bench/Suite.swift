@@ -90,7 +90,7 @@ extension Workload {
 
   /// Timer wake-ups, on the virtual clock, until just before the entries are due for collection.
   private static func idleWakeUps() async throws -> Double {
-    let test: TestQueryClient = TestQueryClient()
+    let test: TestQueryClient = TestQueryClient(recordsCalls: false)
     for id in 0..<100_000 { test.client.setQueryData(UserKey(id: id), data: User(id: id)) }
     await test.advance(by: .seconds(299))
     let wakeUps: Int = test.firedTimerCount

@@ -33,7 +33,9 @@ enum Workloads {
     let cost: Double = await time(operations * threads) {
       DispatchQueue.concurrentPerform(iterations: threads) { _ in
         var sum: Int = 0
-        for index in 0..<operations { sum += client.getQueryData(key: key(scatter(index, entries)), as: User.self)?.id ?? 0 }
+        for index in 0..<operations {
+          sum += client.getQueryData(key: key(scatter(index, entries)), as: User.self)?.id ?? 0
+        }
         total.withLock { $0 += sum }
       }
     }
@@ -66,7 +68,9 @@ enum Workloads {
   static func fetch(entries: Int = 0) async throws -> Double {
     let operations: Int = 10_000
     let client: QueryClient = .filled(entries)
-    let cost: Double = try await concurrently(operations) { try await client.fetchQuery(UserKey(id: entries + $0)).id - entries }
+    let cost: Double = try await concurrently(operations) {
+      try await client.fetchQuery(UserKey(id: entries + $0)).id - entries
+    }
     try check(UserKey.calls.take(), is: operations, "the number of calls")
     return cost
   }
@@ -135,7 +139,9 @@ enum Workloads {
   static func invalidateReflected(entries: Int) async throws -> (first: Double, later: Double) {
     let operations: Int = 1000
     let client: QueryClient = QueryClient()
-    for id in 0..<entries { client.setQueryData(key: ReflectedKey(group: "g\(id / 10)", item: "\(id)"), data: User(id: id)) }
+    for id in 0..<entries {
+      client.setQueryData(key: ReflectedKey(group: "g\(id / 10)", item: "\(id)"), data: User(id: id))
+    }
     func invalidate(_ index: Int) async {
       await client.invalidateQueries(key: ReflectedKey(group: "g\(scatter(index, entries / 10))", item: ""))
     }
@@ -164,10 +170,8 @@ enum Workloads {
   {
     var sum: Int = 0
     let cost: Double = try await time(operations) {
-      sum = try await withThrowingTaskGroup(of: Int.self) { group in
-        for index in 0..<operations { group.addTask { try await operation(index) } }
-        return try await group.reduce(0, +)
-      }
+      let tasks: [Task<Int, any Error>] = (0..<operations).map { index in Task { try await operation(index) } }
+      for task in tasks { sum += try await task.value }
     }
     try check(sum, is: operations * (operations - 1) / 2, "the sum of results")
     return cost

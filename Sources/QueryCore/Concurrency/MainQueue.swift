@@ -11,6 +11,11 @@ enum MainQueue {
 
   static var isCurrent: Bool { DispatchQueue.getSpecific(key: marker) == true || Thread.isMainThread }
 
+  /// Runs `body` now if this is the main actor, and otherwise soon.
+  static func run(_ body: @escaping @MainActor () -> Void) {
+    if isCurrent { MainActor.assumeIsolated(body) } else { enqueue(body) }
+  }
+
   /// Runs `body` in a later turn, ahead of whatever is sent to the main actor after it.
   static func enqueue(_ body: @escaping @MainActor () -> Void) {
     DispatchQueue.main.async { MainActor.assumeIsolated(body) }

@@ -14,8 +14,10 @@ package final class Promise<Value: Sendable>: Sendable {
 
   private struct State {
     var outcome: Outcome?
-    var waiters: [Int: Waiter] = [:]
-    var lastTicket: Int = 0
+    /// By ticket. They resume in this order, which a task group needs to finish its children in linear time.
+    var waiters: [Waiter?] = []
+    /// The tickets of cancelled waits, for reuse.
+    var freeTickets: [Int] = []
   }
 
   private let state: Locked<State> = Locked(State())
@@ -24,23 +26,26 @@ package final class Promise<Value: Sendable>: Sendable {
 
   /// Sets the result, unless it has been set.
   package func resolve(_ outcome: Outcome) {
-    let waiters: [Int: Waiter] = state.withLock { state in
-      guard state.outcome == nil else { return [:] }
+    let waiters: [Waiter?] = state.withLock { state in
+      guard state.outcome == nil else { return [] }
       state.outcome = outcome
-      defer { state.waiters = [:] }
+      defer { state.waiters = [] }
       return state.waiters
     }
-    for waiter in waiters.values { waiter.resume(with: outcome) }
+    for waiter in waiters { waiter?.resume(with: outcome) }
   }
 
   /// Awaits the result. Cancelling the task ends this wait alone, with `CancellationError`.
   package func value() async throws -> Value {
     let ticket: Int = takeTicket()
-    return try await withTaskCancellationHandler {
+    let outcome: Outcome = await withTaskCancellationHandler {
       await withUnsafeContinuation { enrol($0, ticket: ticket, isCancellable: true) }
     } onCancel: {
-      state.withLock { $0.waiters.removeValue(forKey: ticket) }?.resume(with: .failure(CancellationError()))
-    }.get()
+      state.withLock { $0.outcome == nil ? $0.waiters[ticket].take() : nil }?.resume(
+        with: .failure(CancellationError()))
+    }
+    if case .failure = outcome { state.withLock { if $0.outcome == nil { $0.freeTickets.append(ticket) } } }
+    return try outcome.get()
   }
 
   /// Awaits the result even if the task is cancelled.
@@ -50,8 +55,9 @@ package final class Promise<Value: Sendable>: Sendable {
 
   private func takeTicket() -> Int {
     state.withLock { state in
-      state.lastTicket += 1
-      return state.lastTicket
+      if let ticket: Int = state.freeTickets.popLast() { return ticket }
+      if state.outcome == nil { state.waiters.append(nil) }
+      return state.waiters.count - 1
     }
   }
 

@@ -54,9 +54,9 @@ extension Engine {
 
   private func prepareAdmission(of key: some QueryIdentity, kind: AnyValue.Type, settings: Settings?) -> Admission {
     let (epoch, archive, layers): (Int, (any Archive)?, [Layer]) = read {
-      ($0.admissionEpoch, $0.archive, $0.mutations.layers)
+      ($0.admissionEpoch, $0.archive, $0.mutations.hasEdits ? $0.mutations.layers : [])
     }
-    let settings: Settings = settings ?? self.settings(for: key.declaredOptions ?? .default)
+    let settings: Settings = settings ?? self.settings(for: key.declaredOptions)
     var admission: Admission = Admission(epoch: epoch, gcTime: settings.gcTime, tags: settings.tags)
     if let archive, archive.keeps(key: key, kind: kind) {
       admission.isArchived = true
@@ -80,7 +80,8 @@ extension EngineState {
     let admission: Admission
     if let prepared, prepared.epoch == admissionEpoch {
       admission = prepared
-    } else if archive == nil && !mutations.hasEdits && (settings != nil || !store.declaresOptions(Key.self)) {
+    } else if archive == nil && !mutations.hasEdits && (settings != nil || !store.table(for: Key.self).declaresOptions)
+    {
       let gcTime: Interval = settings?.gcTime ?? defaultSettings.gcTime
       admission = Admission(epoch: admissionEpoch, gcTime: gcTime, tags: settings?.tags ?? defaultSettings.tags)
     } else {
@@ -89,9 +90,12 @@ extension EngineState {
 
     let (entry, twin): (Entry, Entry?) = store.insert(key, kind: kind)
     if let other: Any.Type = twin?.kind.valueType {
-      effects.actions.append {
+      effects.run {
         warn("The key \(key) is used for both \(other) and \(kind.valueType). Each type has its own entry.")
       }
+    }
+    if let declared: AnyValue.Type = store.table(for: Key.self).declaredKind, declared != kind {
+      effects.run { warn("The key \(key) fetches \(declared.valueType), but is used here for \(kind.valueType).") }
     }
     entry.gcTime = admission.gcTime
     if !admission.tags.isEmpty { store.add(admission.tags, to: entry) }

@@ -56,11 +56,24 @@ final class Engine: Sendable {
     }
   }
 
-  private func perform(_ effects: consuming Effects) {
-    for task in effects.cancellations { task.cancel() }
+  @inline(__always)
+  private func perform(_ effects: Effects) {
+    if let steps: [Effects.Step] = effects.steps {
+      for case .cancel(let call) in steps { call.cancel() }
+    }
     if effects.needsDelivery { MainActor.assumeIsolated { deliver(isHop: false) } }
-    for (job, failureCount) in effects.launches { launch(job, after: failureCount) }
-    for action in effects.actions { action() }
+    if let steps: [Effects.Step] = effects.steps { perform(steps) }
+  }
+
+  private func perform(_ steps: [Effects.Step]) {
+    for step in steps {
+      switch step {
+      case .launch(let job, let failureCount): launch(job, after: failureCount)
+      case .resolve(let promise, let outcome): promise.resolve(outcome)
+      case .run(let action): action()
+      case .cancel, .release: break
+      }
+    }
   }
 
   /// Starts a task that a test's `settle()` waits for.
@@ -77,8 +90,6 @@ final class Engine: Sendable {
   }
 
   func settings(for options: QueryOptions) -> Settings {
-    var options: QueryOptions = options
-    options.inherit(from: read { $0.defaultOptions })
-    return Settings(options)
+    options.isEmpty ? read { $0.defaultSettings } : Settings(options.inheriting(from: read { $0.defaultOptions }))
   }
 }

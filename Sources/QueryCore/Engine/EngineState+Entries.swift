@@ -36,7 +36,7 @@ extension EngineState {
     entry.fetch?.isOutdated = true
     guard !entry.isInvalidated else { return }
     entry.isInvalidated = true
-    save(entry)
+    saveInvalidation(of: entry)
     publish(entry)
     report(.invalidated, entry)
   }
@@ -67,6 +67,8 @@ extension EngineState {
 
   /// Drops an entry from memory. It must have no observer and no fetch.
   mutating func evict(_ entry: Entry) {
+    // A row that is being loaded may be older than what this entry saved.
+    if entry.isArchived { admissionEpoch += 1 }
     store.remove(entry)
     timers.cancel(entry)
     effects.retire(entry)

@@ -54,7 +54,7 @@ extension EngineState {
     } else {
       guard job.willCall(in: &self) else { return }
       job.phase = .calling
-      effects.launches.append((job, job.failureCount))
+      effects.append(.launch(job, failureCount: job.failureCount))
     }
     job.didChangePhase(in: &self)
   }
@@ -76,7 +76,7 @@ extension EngineState {
 
   /// Ends a job, cancelling its call if it is in one. Whatever that call still returns is ignored.
   mutating func stop(_ job: Job) {
-    if job.phase == .calling, let call: Task<Void, Never> = job.call { effects.cancellations.append(call) }
+    if job.phase == .calling, let call: Task<Void, Never> = job.call { effects.append(.cancel(call)) }
     job.call = nil
     job.phase = .finished
     timers.cancel(job)

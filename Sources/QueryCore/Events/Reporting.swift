@@ -27,16 +27,16 @@ extension EngineState {
   mutating func callBack(for kind: QueryEvent.Kind, of entry: Entry) {
     if let onSuccess = reporting.onQuerySuccess, kind == .fetchSucceeded {
       let query: CachedQuery = describe(entry)
-      effects.actions.append { onSuccess(query) }
+      effects.run { onSuccess(query) }
     }
     if let onError = reporting.onQueryError, kind == .fetchFailed, let error: any Error = entry.details.failure?.error {
       let query: CachedQuery = describe(entry)
-      effects.actions.append { onError(error, query) }
+      effects.run { onError(error, query) }
     }
   }
 
   mutating func endReporting() {
-    effects.actions.append { [reporting] in
+    effects.run { [reporting] in
       reporting.queryEvents?.finish()
       reporting.mutationEvents?.finish()
     }
@@ -45,7 +45,7 @@ extension EngineState {
 
   private mutating func post<Event>(_ event: Event, to events: Broadcast<Event>) {
     events.post(event)
-    effects.actions.append { events.drain() }
+    effects.run { events.drain() }
   }
 }
 

@@ -6,7 +6,6 @@ extension EngineState {
   mutating func land(_ answer: Answer, of fetch: Fetch) {
     let entry: Entry = fetch.entry
     let details: Entry.Details = entry.details
-    effects.retire(value: answer)
     fetch.phase = .concluding
     fetch.call = nil
     var arrival: Revision? = nil

@@ -104,7 +104,7 @@ extension Engine {
         let loader: any Loader = key.loader(for: entry.kind)
           ?? (key as? any InfiniteQueryKey)?.pagedLoader(for: entry.kind)
       else { continue }
-      let settings: Settings = settings(for: key.declaredOptions ?? .default)
+      let settings: Settings = settings(for: key.declaredOptions)
       let source: FetchSource = FetchSource(loader: loader, settings: settings, retriesByDefault: false)
       transition { state in
         if entry.isStored && entry.details.source == nil { state.setSource(source, of: entry) }

@@ -19,9 +19,12 @@ extension QueryIdentity {
 
   /// Whether both keys name the same entry.
   package func isSameKey(as other: any QueryIdentity) -> Bool {
-    if type(of: other) == Self.self { return self == other as? Self }
+    if type(of: other) == Self.self { return self == other.cast(to: Self.self) }
     return Self.self is any PathFamily.Type && other is any PathFamily && queryPath == other.queryPath
   }
+
+  /// The key under another name of its own type, without the cost of `as?`. The caller has compared the types.
+  func cast<Key>(to type: Key.Type) -> Key { unsafeBitCast(self, to: type) }
 }
 
 /// The keys whose path is their identity.

@@ -40,12 +40,14 @@ extension QueryKey {
   /// A negative marker for "not declared".
   public var retryLimit: Int { .undeclared }
 
-  fileprivate var allOptions: QueryOptions {
-    var options: QueryOptions = queryOptions
-    let lifetime: Duration = resultLifetime
-    if options.staleTime == nil && lifetime != .undeclared { options.staleTime = lifetime }
-    options.inheritRetry(.declared(limit: retryLimit), delay: RetryPolicy.constantDelay(retryDelay))
-    return options
+  /// All that the key declares. Where a key is known to be a `QueryKey`, this spares the cast below.
+  var declaredOptions: QueryOptions {
+    let (lifetime, limit, delay): (Duration, Int, Duration) = (resultLifetime, retryLimit, retryDelay)
+    guard lifetime != .undeclared || limit != .undeclared || delay != .undeclared else { return queryOptions }
+    let shorthand: QueryOptions = QueryOptions(
+      staleTime: lifetime == .undeclared ? nil : lifetime, retry: .declared(limit: limit),
+      retryDelay: RetryPolicy.constantDelay(delay))
+    return queryOptions.inheriting(from: shorthand)
   }
 }
 
@@ -56,7 +58,11 @@ extension QueryKey where Output == Never {
 
 extension QueryIdentity {
   /// What the key declares, if it is a ``QueryKey``.
-  var declaredOptions: QueryOptions? { Self.self is any QueryKey.Type ? (self as? any QueryKey)?.allOptions : nil }
+  var declaredOptions: QueryOptions {
+    (Self.self as? any QueryKey.Type).map { options(as: $0) } ?? .default
+  }
+
+  private func options<Key: QueryKey>(as type: Key.Type) -> QueryOptions { cast(to: type).declaredOptions }
 }
 
 extension Duration {

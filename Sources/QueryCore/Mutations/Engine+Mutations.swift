@@ -48,7 +48,8 @@ extension Engine {
       }
       if wouldHang { throw QueryError.awaitsItself }
     }
-    return try await mutation.ending.value()
+    guard let result: AnyValue = try await mutation.ending.value() else { throw QueryError.cancelled }
+    return result
   }
 
   /// One try of a mutation.
@@ -130,10 +131,10 @@ extension EngineState {
     switch outcome {
     case .success(let result):
       ending = .succeeded
-      if let callback = reporting.onMutationSuccess { effects.actions.append { callback(result.base, pending) } }
+      if let callback = reporting.onMutationSuccess { effects.run { callback(result.base, pending) } }
     case .failure(let error):
       ending = .failed(error)
-      if let callback = reporting.onMutationError { effects.actions.append { callback(error, pending) } }
+      if let callback = reporting.onMutationError { effects.run { callback(error, pending) } }
     }
     if mutation.isDurable { archive?.record(.mutationEnded(mutation.id, ending)) }
   }

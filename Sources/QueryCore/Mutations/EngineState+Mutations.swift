@@ -7,7 +7,10 @@ extension EngineState {
     // It takes its place first, so that cancelling the others starts none of them.
     let superseded: [Mutation] = mutation.plan.scope.supersedes ? mutations.members(of: mutation.plan.scope) : []
     mutations.enqueue(mutation)
-    for earlier in superseded.reversed() where earlier.isCancellable { cancel(earlier) }
+    for other in superseded.reversed() where other.isCancellable {
+      // One that another process queued can arrive after a newer one of ours.
+      if !other.isHeld || other.submittedAt <= mutation.submittedAt { cancel(other) }
+    }
     report(.submitted, mutation)
     publishActivity()
     advance(mutation)
@@ -82,7 +85,7 @@ extension EngineState {
     stop(mutation)
     publish(mutation)
     publishActivity()
-    effects.resolve(mutation.ending, with: outcome)
+    effects.resolve(mutation.ending, with: outcome.map { $0 })
     leaveScope(mutation)
     if mutations.remove(mutation) { didCatchUp() }
   }

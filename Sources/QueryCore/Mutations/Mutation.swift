@@ -7,7 +7,7 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   let plan: MutationPlan
   let submittedAt: Date
   let isDurable: Bool
-  let ending: Promise<AnyValue> = Promise()
+  let ending: Promise<AnyValue?> = Promise()
   /// Its observer, held weakly.
   let receiver: (@MainActor (MutationState) -> Void)?
 

@@ -1,7 +1,7 @@
 /// The logic of an observer, plain or paged, with its types erased.
 @MainActor package final class ObserverCore {
   /// A request as one client understands it.
-  final class Binding: Sendable {
+  struct Binding: Sendable {
     let definition: QueryDefinition
     let source: FetchSource
 
@@ -50,7 +50,7 @@
   func unsubscribe() {
     isSubscribed = false
     leave(delivery: .atOnce)
-    projection = Projection()
+    projection.forgetPrevious()
   }
 
   func setDefinition(_ definition: QueryDefinition?) {
@@ -127,9 +127,6 @@
   private func project(_ entry: EntryState) -> ObservedState {
     guard let binding else { return .idle }
     tick = max(tick, entry.tick)
-    // A copy, as the app's closures may call back into this observer.
-    var projection: Projection = self.projection
-    defer { self.projection = projection }
     return projection.project(entry, binding.definition, binding.source.settings)
   }
 

@@ -1,40 +1,43 @@
 /// Turns an entry's state into an observer's: placeholder, `select` and page cursors. It remembers its results, so
 /// that app code runs only when its input changes and equal values keep their identity.
-struct Projection {
+@MainActor final class Projection {
   /// The data of the observer's last key that had any, until the new entry has its own.
-  private var previous: AnyValue?
+  @exclusivity(unchecked) private var previous: AnyValue?
   /// Nil until the closure has run.
-  private var placeholder: AnyValue??
-  private var hidesPlaceholder: Bool = false
-  private var wipedAt: Tick?
+  @exclusivity(unchecked) private var placeholder: AnyValue??
+  @exclusivity(unchecked) private var hidesPlaceholder: Bool = false
+  @exclusivity(unchecked) private var wipedAt: Tick?
 
   /// What `output` was made from.
-  private var input: AnyValue?
-  private var selector: QueryDefinition.Selector?
-  private var output: AnyValue?
-  private var comparison: (kind: AnyValue.Type, isEqual: AnyValue.Comparator?)?
+  @exclusivity(unchecked) private var input: AnyValue?
+  @exclusivity(unchecked) private var selector: QueryDefinition.Selector?
+  @exclusivity(unchecked) private var output: AnyValue?
+  @exclusivity(unchecked) private var comparison: (kind: AnyValue.Type, isEqual: AnyValue.Comparator?)?
 
   /// What `pageFlags` were worked out from.
-  private var pages: AnyValue?
-  private var pageFlags: Properties = []
+  @exclusivity(unchecked) private var pages: AnyValue?
+  @exclusivity(unchecked) private var pageFlags: Properties = []
 
   /// Whether equal results of `select` or a placeholder can be recognised.
   var canCompare: Bool { comparison?.isEqual != nil }
 
   /// Prepares for another entry, carrying over the data of the one that is left, if any.
-  mutating func moveOn(keeping data: AnyValue?) {
+  func moveOn(keeping data: AnyValue?) {
     previous = data ?? previous
     wipedAt = nil
     hidesPlaceholder = false
     forgetClosures()
   }
 
-  mutating func forgetClosures() {
+  /// An observer that is not following would miss a removal, so it keeps no other key's data.
+  func forgetPrevious() { (previous, placeholder, wipedAt) = (nil, nil, nil) }
+
+  func forgetClosures() {
     placeholder = nil
     pages = nil
   }
 
-  mutating func project(_ entry: EntryState, _ definition: QueryDefinition, _ settings: Settings) -> ObservedState {
+  func project(_ entry: EntryState, _ definition: QueryDefinition, _ settings: Settings) -> ObservedState {
     if entry.wipedAt != wipedAt { noteWipe(at: entry.wipedAt) }
     var flags: Properties = []
     var value: AnyValue? = entry.shown.resolve()
@@ -52,19 +55,19 @@ struct Projection {
   }
 
   /// A placeholder may hold what a removal was meant to take away.
-  private mutating func noteWipe(at tick: Tick) {
+  private func noteWipe(at tick: Tick) {
     if wipedAt != nil && tick != 0 { (previous, placeholder, hidesPlaceholder) = (nil, nil, true) }
     wipedAt = tick
   }
 
-  private mutating func makePlaceholder(_ definition: QueryDefinition) -> AnyValue? {
+  private func makePlaceholder(_ definition: QueryDefinition) -> AnyValue? {
     if let placeholder { return placeholder }
     let value: AnyValue? = definition.placeholder?(previous.flatMap { type(of: $0) == definition.kind ? $0 : nil })
     placeholder = .some(value)
     return value
   }
 
-  private mutating func select(_ value: AnyValue?, _ definition: QueryDefinition) {
+  private func select(_ value: AnyValue?, _ definition: QueryDefinition) {
     input = value
     selector = definition.selector
     let selected: AnyValue? = value.map(definition.selected)
@@ -76,7 +79,7 @@ struct Projection {
     output = selected
   }
 
-  private mutating func cursors(of stored: AnyValue, _ definition: QueryDefinition) -> Properties {
+  private func cursors(of stored: AnyValue, _ definition: QueryDefinition) -> Properties {
     guard stored !== pages else { return pageFlags }
     pages = stored
     pageFlags = []

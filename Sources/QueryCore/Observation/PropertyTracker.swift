@@ -18,9 +18,9 @@
   /// Only what has ever been read is reported, which spares most changes the registrar's locks.
   @exclusivity(unchecked) private var read: Properties = []
 
-  private final class Listener: Sendable {
-    let call: @MainActor () -> Void
-    let isCancelled: Locked<Bool> = Locked(false)
+  @MainActor private final class Listener {
+    /// Nil once it is cancelled.
+    @exclusivity(unchecked) var call: (@MainActor () -> Void)?
 
     init(_ call: @escaping @MainActor () -> Void) { self.call = call }
   }
@@ -49,17 +49,14 @@
     } else {
       mutation()
     }
-    for listener in listeners where !listener.isCancelled.withLock({ $0 }) { listener.call() }
+    for listener in listeners { listener.call?() }
   }
 
   /// Calls `listener` after each change.
   package func listen(_ call: @escaping @MainActor () -> Void) -> ListenerToken {
     let listener: Listener = Listener(call)
+    if !listeners.isEmpty { listeners.removeAll { $0.call == nil } }
     listeners.append(listener)
-    return ListenerToken { [weak self, isCancelled = listener.isCancelled] in
-      isCancelled.withLock { $0 = true }
-      guard let self else { return }
-      MainQueue.enqueue { self.listeners.removeAll { $0.isCancelled.withLock { $0 } } }
-    }
+    return ListenerToken { MainQueue.run { listener.call = nil } }
   }
 }

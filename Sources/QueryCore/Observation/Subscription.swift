@@ -17,9 +17,7 @@ final class Subscription: Timed, @unchecked Sendable {  // Guarded by the engine
 
   var isActive: Bool { isVisible && source.settings.isEnabled }
 
-  var needsTimer: Bool {
-    source.settings.polling.isOn || (source.settings.staleTime != .zero && source.settings.staleTime != .forever)
-  }
+  var needsTimer: Bool { source.settings.needsTimer }
 
   override func fire(in state: inout EngineState) { state.timerFired(for: self) }
 

@@ -4,43 +4,115 @@
 /// Negative durations count as zero, and huge ones as ``Swift/Duration/forever``.
 public struct QueryOptions: Sendable {
   /// Options that set nothing, and so inherit everything.
-  public static var `default`: QueryOptions { QueryOptions() }
+  public static var `default`: QueryOptions { QueryOptions(values: nil) }
 
   /// How long data counts as fresh. Default: zero.
-  public var staleTime: Duration?
-  /// How long an entry outlives its last observer or fetch. The longest asked for wins. Default: five minutes.
-  public var gcTime: Duration?
-  /// Whether an observer that arrives at cached data fetches. Default: if stale.
-  public var refetchOnAppear: RefetchTrigger?
-  /// Whether an observer fetches when the network returns. Default: if stale.
-  public var refetchOnReconnect: RefetchTrigger?
-  /// Whether an observer fetches when the app returns to the foreground. Default: if stale.
-  public var refetchOnSceneActive: RefetchTrigger?
-  /// Whether an observer fetches at all. A disabled one still shows cached data. Default: true.
-  public var enabled: Bool?
-  /// Which failures are tried again. Default: three retries for an observer, none for `fetchQuery`.
-  public var retry: RetryConfig
-  /// The wait before each retry. Default: 1, 2, 4 seconds and so on, up to 30.
-  public var retryDelay: RetryDelayFunction?
-  /// Which errors go to the nearest error boundary. Default: none.
-  public var throwOnError: ThrowOnError?
-  /// Which tries wait for the network. Default: all.
-  public var networkMode: NetworkMode?
-  /// How often a visible observer polls. Zero or less means never, which is the default.
-  public var refetchInterval: Duration?
-  /// Whether polling goes on while the app is in the background. Default: false.
-  public var refetchIntervalInBackground: Bool?
-  /// How long a change of key waits for another before it fetches. Default: zero.
-  public var debounce: Duration?
-  /// Whether a fetch that nobody awaits is cancelled when its last observer leaves. Default: false.
-  public var cancelWhenUnobserved: Bool?
-  /// Labels for ``QueryFilter/tag(_:)``. An entry keeps every tag that it has been given.
-  public var tags: Set<String>?
-  /// Values for the app's own use, seen by the fetcher and by the cache's callbacks.
-  public var meta: QueryMeta?
+  public var staleTime: Duration? {
+    get { values.staleTime }
+    set { values.staleTime = newValue }
+  }
 
-  /// The polling interval in the background, where it differs.
-  var backgroundInterval: Duration?
+  /// How long an entry outlives its last observer or fetch. The longest asked for wins. Default: five minutes.
+  public var gcTime: Duration? {
+    get { values.gcTime }
+    set { values.gcTime = newValue }
+  }
+
+  /// Whether an observer that arrives at cached data fetches. Default: if stale.
+  public var refetchOnAppear: RefetchTrigger? {
+    get { values.refetchOnAppear }
+    set { values.refetchOnAppear = newValue }
+  }
+
+  /// Whether an observer fetches when the network returns. Default: if stale.
+  public var refetchOnReconnect: RefetchTrigger? {
+    get { values.refetchOnReconnect }
+    set { values.refetchOnReconnect = newValue }
+  }
+
+  /// Whether an observer fetches when the app returns to the foreground. Default: if stale.
+  public var refetchOnSceneActive: RefetchTrigger? {
+    get { values.refetchOnSceneActive }
+    set { values.refetchOnSceneActive = newValue }
+  }
+
+  /// Whether an observer fetches at all. A disabled one still shows cached data. Default: true.
+  public var enabled: Bool? {
+    get { values.enabled }
+    set { values.enabled = newValue }
+  }
+
+  /// Which failures are tried again. Default: three retries for an observer, none for `fetchQuery`.
+  public var retry: RetryConfig {
+    get { values.retry }
+    set { values.retry = newValue }
+  }
+
+  /// The wait before each retry. Default: 1, 2, 4 seconds and so on, up to 30.
+  public var retryDelay: RetryDelayFunction? {
+    get { values.retryDelay }
+    set { values.retryDelay = newValue }
+  }
+
+  /// Which errors go to the nearest error boundary. Default: none.
+  public var throwOnError: ThrowOnError? {
+    get { values.throwOnError }
+    set { values.throwOnError = newValue }
+  }
+
+  /// Which tries wait for the network. Default: all.
+  public var networkMode: NetworkMode? {
+    get { values.networkMode }
+    set { values.networkMode = newValue }
+  }
+
+  /// How often a visible observer polls. Zero or less means never, which is the default.
+  public var refetchInterval: Duration? {
+    get { values.refetchInterval }
+    set { values.refetchInterval = newValue }
+  }
+
+  /// Whether polling goes on while the app is in the background. Default: false.
+  public var refetchIntervalInBackground: Bool? {
+    get { values.refetchIntervalInBackground }
+    set { values.refetchIntervalInBackground = newValue }
+  }
+
+  /// How long a change of key waits for another before it fetches. Default: zero.
+  public var debounce: Duration? {
+    get { values.debounce }
+    set { values.debounce = newValue }
+  }
+
+  /// Whether a fetch that nobody awaits is cancelled when its last observer leaves. Default: false.
+  public var cancelWhenUnobserved: Bool? {
+    get { values.cancelWhenUnobserved }
+    set { values.cancelWhenUnobserved = newValue }
+  }
+
+  /// Labels for ``QueryFilter/tag(_:)``. An entry keeps every tag that it has been given.
+  public var tags: Set<String>? {
+    get { values.tags }
+    set { values.tags = newValue }
+  }
+
+  /// Values for the app's own use, seen by the fetcher and by the cache's callbacks.
+  public var meta: QueryMeta? {
+    get { values.meta }
+    set { values.meta = newValue }
+  }
+
+  /// Boxed, because a view passes its options on several times in each evaluation. Nil if nothing is set.
+  private var box: Box<OptionValues>?
+
+  var values: OptionValues {
+    get { box?.value ?? OptionValues() }
+    set { box = Box(newValue) }
+  }
+
+  var isEmpty: Bool { box == nil }
+
+  init(values: OptionValues?) { box = values.map(Box.init) }
 
   /// Options with the given values set, and the rest inherited.
   public init(
@@ -50,22 +122,13 @@ public struct QueryOptions: Sendable {
     networkMode: NetworkMode? = nil, refetchInterval: Duration? = nil, refetchIntervalInBackground: Bool? = nil,
     debounce: Duration? = nil, cancelWhenUnobserved: Bool? = nil, tags: Set<String>? = nil, meta: QueryMeta? = nil
   ) {
-    self.staleTime = staleTime
-    self.gcTime = gcTime
-    self.refetchOnAppear = refetchOnAppear
-    self.refetchOnReconnect = refetchOnReconnect
-    self.refetchOnSceneActive = refetchOnSceneActive
-    self.enabled = enabled
-    self.retry = retry
-    self.retryDelay = retryDelay
-    self.throwOnError = throwOnError
-    self.networkMode = networkMode
-    self.refetchInterval = refetchInterval
-    self.refetchIntervalInBackground = refetchIntervalInBackground
-    self.debounce = debounce
-    self.cancelWhenUnobserved = cancelWhenUnobserved
-    self.tags = tags
-    self.meta = meta
+    self.init(
+      values: OptionValues(
+        staleTime: staleTime, gcTime: gcTime, refetchOnAppear: refetchOnAppear, refetchOnReconnect: refetchOnReconnect,
+        refetchOnSceneActive: refetchOnSceneActive, enabled: enabled, retry: retry, retryDelay: retryDelay,
+        throwOnError: throwOnError, networkMode: networkMode, refetchInterval: refetchInterval,
+        refetchIntervalInBackground: refetchIntervalInBackground, debounce: debounce,
+        cancelWhenUnobserved: cancelWhenUnobserved, tags: tags, meta: meta))
   }
 
   /// The same two options, in the other order.
@@ -85,34 +148,14 @@ public struct QueryOptions: Sendable {
       staleTime: staleTime, refetchOnAppear: refetchOnAppear, refetchOnReconnect: refetchOnReconnect, retry: retry,
       throwOnError: reportOnError, refetchInterval: refetchInterval,
       refetchIntervalInBackground: refetchIntervalInBackground.map { _ in true })
-    backgroundInterval = refetchIntervalInBackground
+    values.backgroundInterval = refetchIntervalInBackground
   }
 
-  /// Fills what is unset from `parent`.
-  package mutating func inherit(from parent: QueryOptions) {
-    if staleTime == nil { staleTime = parent.staleTime }
-    if gcTime == nil { gcTime = parent.gcTime }
-    if refetchOnAppear == nil { refetchOnAppear = parent.refetchOnAppear }
-    if refetchOnReconnect == nil { refetchOnReconnect = parent.refetchOnReconnect }
-    if refetchOnSceneActive == nil { refetchOnSceneActive = parent.refetchOnSceneActive }
-    if enabled == nil { enabled = parent.enabled }
-    if throwOnError == nil { throwOnError = parent.throwOnError }
-    if networkMode == nil { networkMode = parent.networkMode }
-    if refetchInterval == nil { refetchInterval = parent.refetchInterval }
-    if refetchIntervalInBackground == nil {
-      refetchIntervalInBackground = parent.refetchIntervalInBackground
-      backgroundInterval = parent.backgroundInterval
-    }
-    if debounce == nil { debounce = parent.debounce }
-    if cancelWhenUnobserved == nil { cancelWhenUnobserved = parent.cancelWhenUnobserved }
-    if tags == nil { tags = parent.tags }
-    if meta == nil { meta = parent.meta }
-    inheritRetry(parent.retry, delay: parent.retryDelay)
-  }
-
-  mutating func inheritRetry(_ parent: RetryConfig, delay: RetryDelayFunction?) {
-    // A backoff spelled out here is a choice of delays, which an inherited delay must not override.
-    if retryDelay == nil && retry.backoff == nil { retryDelay = delay }
-    retry.inherit(from: parent)
+  /// These options, with what is unset filled from `parent`.
+  func inheriting(from parent: QueryOptions) -> QueryOptions {
+    guard var values: OptionValues = box?.value else { return parent }
+    guard let parent: Box<OptionValues> = parent.box else { return self }
+    values.inherit(from: parent.value)
+    return QueryOptions(values: values)
   }
 }

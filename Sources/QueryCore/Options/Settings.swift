@@ -1,5 +1,5 @@
 /// ``QueryOptions`` with the library's defaults filled in, in the units that the engine works in.
-struct Settings: Sendable {
+final class Settings: Sendable {
   static let defaultGCTime: Interval = Interval(.minutes(5))
 
   let staleTime: Interval
@@ -26,7 +26,11 @@ struct Settings: Sendable {
     var isOn: Bool { interval != .forever || backgroundInterval != .forever }
   }
 
+  /// Whether an observer with these settings can have a deadline: a poll, or its data turning stale.
+  let needsTimer: Bool
+
   init(_ options: QueryOptions) {
+    let options: OptionValues = options.values
     staleTime = options.staleTime.map(Interval.init) ?? .zero
     gcTime = options.gcTime.map(Interval.init) ?? Settings.defaultGCTime
     refetchOnAppear = options.refetchOnAppear ?? .ifStale
@@ -44,6 +48,7 @@ struct Settings: Sendable {
     cancelsWhenUnobserved = options.cancelWhenUnobserved ?? false
     tags = options.tags ?? []
     meta = options.meta
+    needsTimer = polling.isOn || (staleTime != .zero && staleTime != .forever)
   }
 
   private static func period(_ duration: Duration?) -> Interval {

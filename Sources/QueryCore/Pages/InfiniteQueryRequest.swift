@@ -6,7 +6,7 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
   /// that end, all pages, that page's parameter and all parameters.
   public typealias Neighbour = @Sendable (Page, [Page], PageParam, [PageParam]) -> PageParam?
 
-  package var definition: QueryDefinition
+  package let definition: QueryDefinition
 
   /// A request that fetches each page with a closure.
   ///
@@ -24,7 +24,7 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
       previous: getPreviousPageParam, maxPages: maxPages)
     definition = QueryDefinition(
       key: key, loader: loader, placeholderData: placeholderData, initialData: initialData,
-      initialDataUpdatedAt: initialDataUpdatedAt, options: options)
+      initialDataUpdatedAt: initialDataUpdatedAt, options: options.inheriting(from: key.declaredOptions))
   }
 
   /// A request for a key that declares its own paging. The other parameters are as for ``QueryRequest``.
@@ -35,7 +35,7 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
   ) where Key.Page == Page, Key.PageParam == PageParam {
     definition = QueryDefinition(
       key: key, loader: key.pagedLoader, placeholderData: placeholderData, initialData: initialData,
-      initialDataUpdatedAt: initialDataUpdatedAt, options: options)
+      initialDataUpdatedAt: initialDataUpdatedAt, options: options.inheriting(from: key.declaredOptions))
   }
 
   private init(definition: QueryDefinition) { self.definition = definition }

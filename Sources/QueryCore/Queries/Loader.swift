@@ -57,14 +57,19 @@ struct FetchCall: Sendable {
     pageParam: (any Sendable)? = nil, runsKey: Bool, cached: @autoclosure () -> Value?, validator: String?,
     _ fetch: @Sendable () async throws -> Value
   ) async throws -> (value: Value, note: QueryContext.Revalidation?) {
-    if runsKey { context.offer(validator == nil ? nil : cached(), validator: validator) }
-    let value: Value
-    if let interceptor: any Interceptor = context.engine.environment.interceptor {
-      value = try await interceptor.fetch(key: entry.key, pageParam: pageParam, original: fetch)
-    } else {
-      value = try await fetch()
+    if runsKey, let validator, let cached: Value = cached() { context.offer(cached, validator: validator) }
+    do {
+      let value: Value
+      if let interceptor: any Interceptor = context.engine.environment.interceptor {
+        value = try await interceptor.fetch(key: entry.key, pageParam: pageParam, original: fetch)
+      } else {
+        value = try await fetch()
+      }
+      return (value, runsKey ? context.takeRevalidation() : nil)
+    } catch {
+      _ = context.takeRevalidation()
+      throw error
     }
-    return (value, runsKey ? context.recordedRevalidation : nil)
   }
 
   /// `value`, or the cached box if that is equal, so that nobody redraws.
@@ -91,8 +96,10 @@ struct ValueLoader<Value: Sendable>: Loader {
 }
 
 extension QueryKey {
+  static var outputKind: AnyValue.Type? { Output.self == Never.self ? nil : Box<Output>.self }
+
   var loader: any Loader { ValueLoader(runsKey: true) { try await run() } }
 
   /// The key's own loader, if it fetches data of that kind.
-  func loader(for kind: AnyValue.Type) -> (any Loader)? { kind == Box<Output>.self ? loader : nil }
+  func loader(for kind: AnyValue.Type) -> (any Loader)? { kind == Self.outputKind ? loader : nil }
 }

@@ -66,17 +66,16 @@ extension QueryContext {
     engine.read { _ in fetch.reply = Revalidation(validator: validator, isUnchanged: isUnchanged) }
   }
 
-  /// Opens the exchange for the next call of a key.
-  func offer(_ cached: (any Sendable)?, validator: String?) {
+  func offer(_ cached: any Sendable, validator: String) {
     guard let fetch: Fetch = job as? Fetch else { return }
-    engine.transition { state in
-      if let earlier: Revalidation = fetch.offer { state.effects.retire(value: earlier) }
-      fetch.offer = cached.map { Revalidation(cached: $0, validator: validator) }
-      fetch.reply = nil
-    }
+    engine.read { _ in fetch.offer = Revalidation(cached: cached, validator: validator) }
   }
 
-  var recordedRevalidation: Revalidation? { (job as? Fetch).flatMap { fetch in engine.read { _ in fetch.reply } } }
+  /// What the key recorded. It leaves the exchange empty for the next page or try.
+  func takeRevalidation() -> Revalidation? {
+    guard let fetch: Fetch = job as? Fetch else { return nil }
+    return engine.read { _ in (offer: fetch.offer.take(), reply: fetch.reply.take()) }.reply
+  }
 
   /// A key may also be run from inside another's fetcher, whose cached value is none of its business.
   private func fetch(of key: some QueryIdentity) -> Fetch? {

@@ -1,17 +1,17 @@
 import Foundation
 
 /// A plain or paged request with its types erased, so that the engine and the observers are compiled once.
-package struct QueryDefinition: Sendable {
+package final class QueryDefinition: Sendable {
   package let key: any QueryIdentity
   /// The type of the cached data, before any `select`.
   let kind: AnyValue.Type
   let loader: any Loader
   let isPaged: Bool
   /// The call site's options over the key's.
-  package var options: QueryOptions
+  let options: QueryOptions
   let placeholder: (@Sendable (AnyValue?) -> AnyValue?)?
   let seed: Seed?
-  private(set) var selector: Selector?
+  let selector: Selector?
 
   /// Initial data.
   struct Seed: Sendable {
@@ -35,17 +35,21 @@ package struct QueryDefinition: Sendable {
     self.loader = loader
     self.isPaged = loader.isPaged
     self.options = options
-    if let declared: QueryOptions = key.declaredOptions { self.options.inherit(from: declared) }
+    self.selector = nil
     self.placeholder = placeholderData.map { make in { @Sendable in make($0?.open(Value.self)).map(Box.init) } }
     self.seed = initialData.map { Seed(value: Box($0), date: initialDataUpdatedAt) }
+  }
+
+  private init(_ base: QueryDefinition, selector: Selector) {
+    (key, kind, loader, isPaged) = (base.key, base.kind, base.loader, base.isPaged)
+    (options, placeholder, seed) = (base.options, base.placeholder, base.seed)
+    self.selector = selector
   }
 
   func selecting<Value: Sendable, Selected: Sendable>(
     _ transform: @escaping @Sendable (Value) -> Selected
   ) -> QueryDefinition {
-    var definition: QueryDefinition = self
-    definition.selector = Selector { [selector] in Box(transform((selector?.apply($0) ?? $0).open(Value.self))) }
-    return definition
+    QueryDefinition(self, selector: Selector { Box(transform(self.selected($0).open(Value.self))) })
   }
 
   func selected(_ value: AnyValue) -> AnyValue { selector?.apply(value) ?? value }

@@ -2,7 +2,7 @@ import Foundation
 
 /// A key, how to fetch it and its options: what every view, wrapper and call reduces to.
 public struct QueryRequest<Value: Sendable>: Sendable {
-  package var definition: QueryDefinition
+  package let definition: QueryDefinition
 
   /// A request that fetches with a closure.
   ///
@@ -21,7 +21,8 @@ public struct QueryRequest<Value: Sendable>: Sendable {
   ) {
     definition = QueryDefinition(
       key: key, loader: ValueLoader(runsKey: false, fetch: fetch), placeholderData: placeholderData,
-      initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt, options: options)
+      initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+      options: options.inheriting(from: key.declaredOptions))
   }
 
   /// A request for a key that fetches itself. The other parameters are as for a closure.
@@ -31,7 +32,7 @@ public struct QueryRequest<Value: Sendable>: Sendable {
   ) where Key.Output == Value {
     definition = QueryDefinition(
       key: key, loader: key.loader, placeholderData: placeholderData, initialData: initialData,
-      initialDataUpdatedAt: initialDataUpdatedAt, options: options)
+      initialDataUpdatedAt: initialDataUpdatedAt, options: options.inheriting(from: key.declaredOptions))
   }
 
   /// Warns of a key that cannot fetch itself.

@@ -10,7 +10,7 @@ struct EntryStore {
   private(set) var pathIndex: PathIndex?
 
   init() {
-    pathTable = EntryTable(declaresOptions: false)
+    pathTable = EntryTable(keyType: QueryPath.self)
     recent = (ObjectIdentifier(QueryPath.self), pathTable)
   }
 
@@ -33,9 +33,6 @@ struct EntryStore {
   mutating func entries(ofType keyType: any QueryIdentity.Type) -> [Entry] { table(for: keyType).entries }
 
   func entries(tagged tag: String) -> [Entry] { tagged[tag].map(Array.init) ?? [] }
-
-  /// Whether keys of this type can have options of their own.
-  mutating func declaresOptions(_ keyType: any QueryIdentity.Type) -> Bool { table(for: keyType).declaresOptions }
 
   /// Adds an entry. Its twin is one that holds another type of data under the same key.
   mutating func insert<Key: QueryIdentity>(_ key: Key, kind: AnyValue.Type) -> (entry: Entry, twin: Entry?) {
@@ -75,7 +72,7 @@ struct EntryStore {
   }
 
   @inline(__always)
-  private mutating func table(for keyType: any QueryIdentity.Type) -> EntryTable {
+  mutating func table(for keyType: any QueryIdentity.Type) -> EntryTable {
     if recent.keyType != ObjectIdentifier(keyType) { switchTable(to: keyType) }
     return recent.table
   }
@@ -86,7 +83,7 @@ struct EntryStore {
       recent = (id, table)
     } else {
       recent = (
-        id, keyType is any PathFamily.Type ? pathTable : EntryTable(declaresOptions: keyType is any QueryKey.Type)
+        id, keyType is any PathFamily.Type ? pathTable : EntryTable(keyType: keyType)
       )
       tables[id] = recent.table
     }

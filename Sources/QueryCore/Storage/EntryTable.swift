@@ -2,17 +2,29 @@
 ///
 /// A `Dictionary` would store each key a second time, and could not hold one key under two types of data.
 final class EntryTable {
+  /// The hash is beside the entry, so that probing and growing touch no other entry's memory.
+  private struct Slot {
+    var hash: Int = 0
+    var entry: Entry?
+  }
+
   private static var minimumCapacity: Int { 8 }
 
-  @exclusivity(unchecked) private var slots: ContiguousArray<Entry?> = ContiguousArray(
-    repeating: nil, count: minimumCapacity)
+  /// Whether its keys are ``QueryKey``s, which can have options of their own.
+  let declaresOptions: Bool
+  /// The kind of data that its keys fetch, if they fetch themselves.
+  let declaredKind: AnyValue.Type?
+
+  @exclusivity(unchecked) private var slots: ContiguousArray<Slot> = ContiguousArray(
+    repeating: Slot(), count: minimumCapacity)
   @exclusivity(unchecked) private var count: Int = 0
 
-  let declaresOptions: Bool
+  init(keyType: any QueryIdentity.Type) {
+    declaresOptions = keyType is any QueryKey.Type
+    declaredKind = (keyType as? any QueryKey.Type)?.outputKind
+  }
 
-  init(declaresOptions: Bool) { self.declaresOptions = declaresOptions }
-
-  var entries: [Entry] { slots.compactMap { $0 } }
+  var entries: [Entry] { slots.compactMap(\.entry) }
 
   /// The first entry of `key` that satisfies `isWanted`. `Key` must be the table's type.
   @inline(__always)
@@ -20,12 +32,41 @@ final class EntryTable {
     first(for: key, hash: key.hashValue, where: isWanted)
   }
 
+  func insert<Key: QueryIdentity>(_ key: Key, kind: AnyValue.Type) -> (entry: Entry, twin: Entry?) {
+    let entry: Entry = KeyedEntry(key: key, kind: kind)
+    let twin: Entry? = first(for: key, hash: entry.keyHash) { _ in true }
+    count += 1
+    if count * 4 > slots.count * 3 { resize(to: slots.count * 2) }
+    slots[vacancy(for: entry.keyHash)] = Slot(hash: entry.keyHash, entry: entry)
+    return (entry, twin)
+  }
+
+  func remove(_ entry: Entry) {
+    let mask: Int = slots.count - 1
+    var gap: Int = entry.keyHash & mask
+    while slots[gap].entry !== entry { gap = (gap + 1) & mask }
+    slots[gap].entry = nil
+    // Each later entry of the run moves into the gap, unless that would put it before its home.
+    var index: Int = (gap + 1) & mask
+    while slots[index].entry != nil {
+      if (index &- slots[index].hash) & mask >= (index &- gap) & mask {
+        slots.swapAt(gap, index)
+        gap = index
+      }
+      index = (index + 1) & mask
+    }
+    count -= 1
+    if count * 8 < slots.count && slots.count > EntryTable.minimumCapacity { resize(to: slots.count / 2) }
+  }
+
   @inline(__always)
   private func first<Key: QueryIdentity>(for key: Key, hash: Int, where isWanted: (Entry) -> Bool) -> Entry? {
     let mask: Int = slots.count - 1
     var index: Int = hash & mask
-    while let entry: Entry = slots[index] {
-      if entry.keyHash == hash && unsafeDowncast(entry, to: KeyedEntry<Key>.self).typedKey == key && isWanted(entry) {
+    while slots[index].entry != nil {
+      if slots[index].hash == hash, let entry: Entry = slots[index].entry,
+        unsafeDowncast(entry, to: KeyedEntry<Key>.self).typedKey == key && isWanted(entry)
+      {
         return entry
       }
       index = (index + 1) & mask
@@ -33,43 +74,20 @@ final class EntryTable {
     return nil
   }
 
-  func insert<Key: QueryIdentity>(_ key: Key, kind: AnyValue.Type) -> (entry: Entry, twin: Entry?) {
-    let entry: Entry = KeyedEntry(key: key, kind: kind)
-    let twin: Entry? = first(for: key, hash: entry.keyHash) { _ in true }
-    count += 1
-    if count * 4 > slots.count * 3 { resize(to: slots.count * 2) }
-    place(entry)
-    return (entry, twin)
-  }
-
-  func remove(_ entry: Entry) {
+  private func vacancy(for hash: Int) -> Int {
     let mask: Int = slots.count - 1
-    var gap: Int = entry.keyHash & mask
-    while slots[gap] !== entry { gap = (gap + 1) & mask }
-    // Each later entry of the run moves into the gap, unless that would put it before its home.
-    var index: Int = (gap + 1) & mask
-    while let later: Entry = slots[index] {
-      if (index &- later.keyHash) & mask >= (index &- gap) & mask {
-        slots[gap] = later
-        gap = index
-      }
-      index = (index + 1) & mask
-    }
-    slots[gap] = nil
-    count -= 1
-    if count * 8 < slots.count && slots.count > EntryTable.minimumCapacity { resize(to: slots.count / 2) }
-  }
-
-  private func place(_ entry: Entry) {
-    let mask: Int = slots.count - 1
-    var index: Int = entry.keyHash & mask
-    while slots[index] != nil { index = (index + 1) & mask }
-    slots[index] = entry
+    var index: Int = hash & mask
+    while slots[index].entry != nil { index = (index + 1) & mask }
+    return index
   }
 
   private func resize(to capacity: Int) {
-    let old: ContiguousArray<Entry?> = slots
-    slots = ContiguousArray(repeating: nil, count: capacity)
-    for case let entry? in old { place(entry) }
+    var old: ContiguousArray<Slot> = ContiguousArray(repeating: Slot(), count: capacity)
+    swap(&old, &slots)
+    // Swapping moves an entry without counting a reference.
+    for index in old.indices where old[index].entry != nil {
+      let target: Int = vacancy(for: old[index].hash)
+      swap(&old[index], &slots[target])
+    }
   }
 }

@@ -1,0 +1,49 @@
+/// What ``QueryOptions`` holds.
+struct OptionValues: Sendable {
+  var staleTime: Duration?
+  var gcTime: Duration?
+  var refetchOnAppear: RefetchTrigger?
+  var refetchOnReconnect: RefetchTrigger?
+  var refetchOnSceneActive: RefetchTrigger?
+  var enabled: Bool?
+  var retry: RetryConfig = .inherited
+  var retryDelay: RetryDelayFunction?
+  var throwOnError: ThrowOnError?
+  var networkMode: NetworkMode?
+  var refetchInterval: Duration?
+  var refetchIntervalInBackground: Bool?
+  var debounce: Duration?
+  var cancelWhenUnobserved: Bool?
+  var tags: Set<String>?
+  var meta: QueryMeta?
+  /// The polling interval in the background, where it differs.
+  var backgroundInterval: Duration?
+
+  /// Fills what is unset from `parent`.
+  mutating func inherit(from parent: OptionValues) {
+    if staleTime == nil { staleTime = parent.staleTime }
+    if gcTime == nil { gcTime = parent.gcTime }
+    if refetchOnAppear == nil { refetchOnAppear = parent.refetchOnAppear }
+    if refetchOnReconnect == nil { refetchOnReconnect = parent.refetchOnReconnect }
+    if refetchOnSceneActive == nil { refetchOnSceneActive = parent.refetchOnSceneActive }
+    if enabled == nil { enabled = parent.enabled }
+    if throwOnError == nil { throwOnError = parent.throwOnError }
+    if networkMode == nil { networkMode = parent.networkMode }
+    if refetchInterval == nil { refetchInterval = parent.refetchInterval }
+    if refetchIntervalInBackground == nil {
+      refetchIntervalInBackground = parent.refetchIntervalInBackground
+      backgroundInterval = parent.backgroundInterval
+    }
+    if debounce == nil { debounce = parent.debounce }
+    if cancelWhenUnobserved == nil { cancelWhenUnobserved = parent.cancelWhenUnobserved }
+    if tags == nil { tags = parent.tags }
+    if meta == nil { meta = parent.meta }
+    inheritRetry(parent.retry, delay: parent.retryDelay)
+  }
+
+  mutating func inheritRetry(_ parent: RetryConfig, delay: RetryDelayFunction?) {
+    // A backoff spelled out here is a choice of delays, which an inherited delay must not override.
+    if retryDelay == nil && retry.backoff == nil { retryDelay = delay }
+    retry.inherit(from: parent)
+  }
+}

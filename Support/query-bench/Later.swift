@@ -1,4 +1,0 @@
-extension Workload {
-  static var views: [Workload] { [] }
-  static var persistence: [Workload] { [] }
-}

@@ -1,0 +1,91 @@
+#if os(Linux)
+  import HeadlessHost
+  import SwiftUI
+  import SwiftUIQuery
+
+  private struct Row: View {
+    @Query<User> private var user: QueryObserver<User>
+
+    init(id: Int) { _user = Query(UserKey(id: id)) }
+
+    var body: some View { Text(verbatim: "\(user.data?.age ?? 0)") }
+  }
+
+  /// Lends out a `@Query` that the host has installed.
+  private struct Lender: View {
+    @Query(UserKey(id: 0)) private var user: QueryObserver<User>
+    let lend: (Query<User>) -> Void
+
+    init(lend: @escaping (Query<User>) -> Void) { self.lend = lend }
+
+    var body: some View {
+      lend(_user)
+      return EmptyView()
+    }
+  }
+
+  @MainActor private enum ViewWorkloads {
+    /// All that the library does in one evaluation: a view's initializer makes a new wrapper, SwiftUI updates the
+    /// installed one, and the body reads its data. The host's own work is left out, as it is not SwiftUI's.
+    static func reevaluate() async throws -> Double {
+      let operations: Int = 100_000
+      let client: QueryClient = freshClient(entries: 1)
+      var borrowed: Query<User>? = nil
+      let host: ViewHost = ViewHost { Lender { borrowed = $0 }.queryClient(client) }
+      guard let installed: Query<User> = borrowed else { throw WrongResult(description: "the view has no body") }
+      var sum: Int = 0
+      let cost: Double = await time(operations) {
+        for _ in 0..<operations {
+          withExtendedLifetime(Query(UserKey(id: 0))) { installed.update() }
+          sum += installed.wrappedValue.data?.age ?? 0
+        }
+      }
+      try check(sum, is: operations * 30, "the sum of ages")
+      try check(host.bodyCount(of: Lender.self), is: 1, "the number of evaluations")
+      return cost
+    }
+
+    /// How many of 1,000 rows evaluate their bodies after `change`.
+    static func bodies(showing age: Int, after change: (QueryClient) async throws -> Void) async throws -> Double {
+      let client: QueryClient = freshClient(entries: 1000)
+      let host: ViewHost = ViewHost { List(0..<1000, id: \.self) { Row(id: $0) }.queryClient(client) }
+      await host.settle()
+      let before: Int = host.bodyCount(of: Row.self)
+      try check(before, is: 1000, "the number of first evaluations")
+      try await change(client)
+      await host.settle()
+      try check(host.lines[500], is: "\(age)", "the middle row")
+      return Double(host.bodyCount(of: Row.self) - before)
+    }
+
+    private static func freshClient(entries: Int) -> QueryClient {
+      let client: QueryClient = .filled(entries)
+      client.defaultOptions = QueryOptions(staleTime: .forever)
+      return client
+    }
+  }
+#endif
+
+extension Workload {
+  /// These need the headless SwiftUI, which exists only on Linux.
+  static var views: [Workload] {
+    #if os(Linux)
+      [
+        Workload("query_reevaluation", .lookups(15)) { try await ViewWorkloads.reevaluate() },
+        Workload("bodies_one_row_of_1k", .atMost(1)) { @MainActor in
+          try await ViewWorkloads.bodies(showing: 31) {
+            $0.setQueryData(UserKey(id: 500), data: User(id: 500, age: 31))
+          }
+        },
+        Workload("bodies_equal_refetch", .atMost(0)) { @MainActor in
+          try await ViewWorkloads.bodies(showing: 30) { client in
+            await client.refetchQueries()
+            try check(UserKey.calls.take(), is: 1000, "the number of calls")
+          }
+        },
+      ]
+    #else
+      []
+    #endif
+  }
+}
