@@ -3,7 +3,7 @@ extension Engine {
   func run(_ fetch: Fetch) async {
     let prepared: (loader: any Loader, call: FetchCall)? = read { _ in
       guard fetch.phase == .calling else { return nil }
-      let source: FetchSource = fetch.entry.details.source ?? fetch.source
+      let source: FetchSource = fetch.callee
       let current: Revision? = fetch.entry.revision
       if fetch.progress == nil && source.loader.isPaged { fetch.progress = Locked(nil) }
       fetch.openCallCount += 1

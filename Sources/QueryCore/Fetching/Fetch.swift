@@ -3,8 +3,10 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   let entry: Entry
   let intent: FetchIntent
   let cause: FetchCause
-  /// Whose retries and network mode it uses. The closures that it calls are the entry's newest.
+  /// Whose retries and network mode it uses.
   @exclusivity(unchecked) var source: FetchSource
+  /// Whose closures it calls: the entry's newest as each try falls due.
+  @exclusivity(unchecked) private(set) var callee: FetchSource
   @exclusivity(unchecked) var audience: Audience
   /// False once nobody is left to want it.
   var mayRetry: Bool = true
@@ -27,6 +29,7 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
     self.intent = intent
     self.cause = cause
     self.source = source
+    self.callee = source
     self.audience = audience
     super.init(createdAt: tick)
   }
@@ -38,6 +41,10 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   override func didChangePhase(in state: inout EngineState) { state.didChangePhase(of: self) }
 
   override func willCall(in state: inout EngineState) -> Bool {
+    if let newest: FetchSource = entry.details.source, newest !== callee {
+      state.effects.retire(callee)
+      callee = newest
+    }
     guard !mayRetry, let error: any Error = failureReason else { return true }
     state.fail(self, with: error)
     return false

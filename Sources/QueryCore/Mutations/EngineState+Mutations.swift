@@ -7,10 +7,7 @@ extension EngineState {
     // It takes its place first, so that cancelling the others starts none of them.
     let superseded: [Mutation] = mutation.plan.scope.supersedes ? mutations.members(of: mutation.plan.scope) : []
     mutations.enqueue(mutation)
-    for other in superseded.reversed() where other.isCancellable {
-      // One that another process queued can arrive after a newer one of ours.
-      if !other.isHeld || other.submittedAt <= mutation.submittedAt { cancel(other) }
-    }
+    for earlier in superseded.reversed() where earlier.isCancellable { cancel(earlier) }
     report(.submitted, mutation)
     publishActivity()
     advance(mutation)
