@@ -76,6 +76,35 @@ import Testing
     #expect(app.store.outbox.map(\.status) == [.failed])
   }
 
+  @Test(arguments: [URLError(.notConnectedToInternet), QueryError.offline] as [any Error])
+  func launchThatOnlyBelievesItIsOnlineUsesUpNoAttempts(error: any Error) async throws {
+    try await queueOffline("a")
+    let server = Server()
+    server.update { $0.onDelivery = { _ in throw error } }
+    let app = Launch(scratch, server: server)
+    await app.test.advance(by: .minutes(1))
+    #expect(server.texts.count == 13)
+    #expect(app.client.mutationCache.pending().map(\.failureCount) == [0] && app.comments == ["old", "a"])
+    server.update { $0.onDelivery = nil }
+    await app.test.advance(by: .seconds(5))
+    #expect(app.store.outbox == [])
+  }
+
+  @Test func tryThatIsCutOffByGoingOfflineIsNotCounted() async throws {
+    let app = Launch(scratch)
+    app.server.update { [test = app.test] server in
+      server.isDown = true
+      server.onDelivery = { _ in test.isConnected = false }
+    }
+    let post = app.post("a")
+    for _ in 1...5 {
+      await app.test.advance(by: .minutes(1))
+      app.test.isConnected = true
+    }
+    await app.test.settle()
+    #expect(app.server.texts.count == 6 && post.isPaused && post.failureCount == 0)
+  }
+
   @Test func failureStaysListedUntilRetriedAndBlocksNothing() async throws {
     let first = Launch(scratch)
     first.client.setQueryData(key: Screen.comments, data: ["old"])

@@ -66,6 +66,20 @@ import Testing
     #expect(app.server.texts == ["older", "newer"])
   }
 
+  @Test func widgetsOlderIntentDoesNotSupersedeTheApps() async throws {
+    struct Rename: DurableMutationKey {
+      static let persistentName = "rename"
+      func scope(for name: String) -> MutationScope { .latest("name") }
+      func run(parameter name: String) async throws { try await Server.current.receive(name) }
+    }
+    let app = Launch(scratch, after: 1, mutations: [Rename.self])
+    let widget = Launch(scratch, mutations: [Rename.self], options: QueryStore.Options(sendsOutbox: false))
+    _ = try? await widget.client.mutate(Rename(), parameter: "older")
+    await widget.test.settle()
+    try await app.client.mutate(Rename(), parameter: "newer")
+    #expect(app.server.texts.last == "newer")
+  }
+
   @Test func ofTwoWillingProcessesOneSendsEverything() async throws {
     let sender = Launch(scratch, isConnected: false)
     sender.post("a")

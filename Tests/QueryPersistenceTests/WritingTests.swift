@@ -21,6 +21,17 @@ import Testing
     #expect(Launch(scratch).title(7) == "1000")
   }
 
+  @Test func invalidatingRewritesNoValue() async throws {
+    let storage = WatchedStorage(scratch)
+    let app = Launch(scratch, storage: storage)
+    app.save("Saved", as: 1)
+    try await app.store.flush()
+    await app.client.invalidateQueries(filter: .all.where { $0.data != nil })
+    try await app.quit()
+    #expect(storage.log.savedKeys.count == 1)
+    #expect(Launch(scratch).isInvalidated(SavedBook(id: 1)) == true)
+  }
+
   @Test func openingReadsNoEntryAndAKeyFilterScansNone() async throws {
     let first = Launch(scratch)
     for id in 0..<50 { first.save("Saved", as: id) }

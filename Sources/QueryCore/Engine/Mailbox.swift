@@ -75,7 +75,7 @@ extension Engine {
       return state.takeMail()
     }
     for (_, state, subscriptions) in mail.entries {
-      for subscription in subscriptions { subscription.receiver?.receive(state) }
+      for subscription in subscriptions { subscription.receiver?.receive(state, through: subscription) }
     }
     for (mutation, state) in mail.mutations { mutation.receiver?(state) }
     for errand in mail.errands { errand() }

@@ -29,7 +29,7 @@ extension Engine {
     transition { state in
       guard mutation.phase == .queued else { return }
       if isDurable && origin == nil { state.archive?.record(.mutationQueued(PendingMutation(mutation))) }
-      state.enqueue(mutation, editing: matches)
+      state.enqueue(mutation, editing: matches, isRestored: origin != nil)
     }
     return mutation
   }
@@ -72,6 +72,7 @@ extension Engine {
 
     var delay: Interval? = nil
     if case .failure(let error) = outcome {
+      if waitsForNetwork(mutation, after: error) { return }
       let policy: RetryPolicy = RetryPolicy(
         config: mutation.plan.options.retry, delay: mutation.plan.options.retryDelay)
       delay = policy.verdict(on: error, failureCount: attempt, retriesByDefault: false).delay

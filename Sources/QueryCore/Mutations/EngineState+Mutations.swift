@@ -1,13 +1,16 @@
 extension EngineState {
   /// Gives a registered mutation its edits and its place in the queue.
-  mutating func enqueue(_ mutation: Mutation, editing matches: [(layer: Layer, entries: [Entry])]) {
+  mutating func enqueue(_ mutation: Mutation, editing matches: [(layer: Layer, entries: [Entry])], isRestored: Bool) {
     for (layer, entries) in matches {
       for entry in entries where entry.isStored { add(layer, to: entry) }
     }
     // It takes its place first, so that cancelling the others starts none of them.
     let superseded: [Mutation] = mutation.plan.scope.supersedes ? mutations.members(of: mutation.plan.scope) : []
     mutations.enqueue(mutation)
-    for earlier in superseded.reversed() where earlier.isCancellable { cancel(earlier) }
+    for earlier in superseded.reversed() where earlier.isCancellable {
+      // One that another process queued is restored late, and is the older intent.
+      if !(isRestored && earlier.isHeld && earlier.submittedAt > mutation.submittedAt) { cancel(earlier) }
+    }
     report(.submitted, mutation)
     publishActivity()
     advance(mutation)

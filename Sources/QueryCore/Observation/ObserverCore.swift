@@ -98,8 +98,8 @@
 
   // MARK: Following the entry
 
-  func receive(_ entry: EntryState) {
-    if subscription != nil { show(entry) }
+  func receive(_ entry: EntryState, through subscription: Subscription) {
+    if subscription === self.subscription { show(entry) }
   }
 
   func respond(to trigger: KeyPath<Settings, RefetchTrigger>, cause: FetchCause) {

@@ -89,3 +89,5 @@ extension HTTPError: LocalizedError, CustomStringConvertible {
   /// The cause alone.
   public var errorDescription: String? { reason }
 }
+
+extension HTTPError: WrappingError {}

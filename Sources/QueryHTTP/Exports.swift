@@ -1,0 +1,2 @@
+// So that a file of HTTP keys needs one import.
+@_exported import QueryCore
