@@ -49,6 +49,24 @@ import Testing
     #expect(Launch(scratch).store.outbox == [])
   }
 
+  @Test func mutationsThatDeclareNoScopeAreReplayedOneAtATime() async throws {
+    struct Step: DurableMutationKey {
+      static let persistentName = "step"
+      func run(parameter text: String) async throws { try await Server.current.receive(text) }
+    }
+    let first = Launch(scratch, isConnected: false, mutations: [Step.self])
+    for text in ["create", "edit"] { MutationObserver(client: first.client, key: Step()).mutate(parameter: text) }
+    try await first.quit()
+
+    let app = Launch(scratch, isConnected: false, mutations: [Step.self])
+    app.server.update { [clock = app.test.clock] in $0.onDelivery = { _ in try await clock.sleep(for: .seconds(1)) } }
+    app.test.isConnected = true
+    await app.test.settle()
+    #expect(app.server.texts == ["create"])
+    await app.test.advance(by: .seconds(1))
+    #expect(app.server.texts == ["create", "edit"])
+  }
+
   @Test func mutationInterruptedInFlightIsSentAgainWithItsKey() async throws {
     let first = Launch(scratch)
     first.server.update { [clock = first.test.clock] in $0.onDelivery = { _ in try await clock.sleep(for: .hours(1)) } }

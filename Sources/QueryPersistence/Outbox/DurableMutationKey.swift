@@ -20,3 +20,8 @@ public protocol DurableMutationKey: MutationKey, Codable where Parameter: Codabl
   /// What the type is called on disk. Give each type its own, and keep it when you rename the type.
   static var persistentName: String { get }
 }
+
+extension DurableMutationKey {
+  /// One scope for all durable mutations that declare none, so that they reach the server in the order of submission.
+  public func scope(for parameter: Parameter) -> MutationScope { "SwiftUIQuery.outbox" }
+}

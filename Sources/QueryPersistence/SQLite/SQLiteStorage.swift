@@ -194,6 +194,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
 
   private func explained(_ error: any Error) -> StoreError {
     let cause: StoreError = StoreError(wrapping: error)
-    return StoreError(cause.code, "The store at \(folder.database) cannot be used: \(cause).")
+    let stop: String = cause.description.hasSuffix(".") ? "" : "."
+    return StoreError(cause.code, "The store at \(folder.database) cannot be used: \(cause)\(stop)")
   }
 }
