@@ -67,6 +67,16 @@ private let filters: [(filter: QueryFilter, picks: [Int])] = [
     #expect(keys.indices.filter { app.isInvalidated(keys[$0]) == true } == [5, 6])
   }
 
+  @Test(arguments: Moment.allCases) func conditionSeesTheDataTypeOfAKnownKeyType(moment: Moment) async throws {
+    let app = try await launch(at: moment) { client in
+      client.setQueryData(key: Screen.comments, data: ["old"])
+      client.lifecycle.reportMemoryPressure()
+      client.removeQueries(filter: .type(Screen.self).where { $0.dataType == Book.self })
+    }
+    #expect(keys.indices.filter { app.isInvalidated(keys[$0]) == nil } == [5, 6])
+    #expect(app.comments == ["old"])
+  }
+
   @Test(arguments: Moment.allCases) func resetReachesRows(moment: Moment) async throws {
     let app = try await launch(at: moment) { $0.resetQueries(filter: .tag("even")) }
     #expect((1...3).map(app.title) == ["Saved", nil, "Saved"])

@@ -54,7 +54,7 @@ struct FilterSearch {
 
   private func picks(_ id: StoredEntry.ID, tags: Set<String>, with filter: QueryFilter) -> Bool {
     if let key: any PersistentQueryKey = catalog.key(for: id) {
-      return filter.matches(CachedQuery(absent: key, tags: tags))
+      return filter.matches(key.standIn(tags: tags))
     }
     // With no key to judge, the index has the last word on the scope.
     return filter.condition?(CachedQuery(absent: QueryPath(), tags: tags)) ?? true
@@ -70,5 +70,13 @@ struct FilterSearch {
       values = payload.children
     }
     return mirror.displayStyle != .class && path == key.queryPath && values.allSatisfy { $0.value is any Hashable }
+  }
+}
+
+extension PersistentQueryKey {
+  /// What a filter sees of the key's saved row.
+  func standIn(tags: Set<String>) -> CachedQuery {
+    guard let type: any Codable.Type = persistentDataType else { return CachedQuery(absent: self, tags: tags) }
+    return CachedQuery(saved: self, holding: type, tags: tags)
   }
 }

@@ -34,7 +34,7 @@ struct BatchEncoder {
         // An older value that stays in its place must not pass for the current one.
         let entry: StoredEntry? = problems.reporting { try encode(saved, of: key.base, id: id) }
         changes.append(entry.map { .save($0) } ?? .invalidate(.entry(id)))
-        if !sweeps.isEmpty { unwritten[id] = CachedQuery(absent: key.base, tags: saved.tags) }
+        if !sweeps.isEmpty { unwritten[id] = key.base.standIn(tags: saved.tags) }
       }
     }
     try addSweeps(before: .max)
