@@ -13,10 +13,13 @@
 
   /// Lends out a `@Query` that the host has installed.
   private struct Lender: View {
-    @Query(UserKey(id: 0)) private var user: QueryObserver<User>
+    @Query<User> private var user: QueryObserver<User>
     let lend: (Query<User>) -> Void
 
-    init(lend: @escaping (Query<User>) -> Void) { self.lend = lend }
+    init(options: QueryOptions, lend: @escaping (Query<User>) -> Void) {
+      _user = Query(UserKey(id: 0), options: options)
+      self.lend = lend
+    }
 
     var body: some View {
       lend(_user)
@@ -25,23 +28,26 @@
   }
 
   @MainActor private enum ViewWorkloads {
-    /// All that the library does in one evaluation: a view's initializer makes a new wrapper, SwiftUI updates the
-    /// installed one, and the body reads its data. The host's own work is left out, as it is not SwiftUI's.
-    static func reevaluate() async throws -> Double {
+    /// All that the library does when a parent redraws: the view's initializer makes a new wrapper, SwiftUI gives it the
+    /// old one's state and updates it, and the body reads its data. The double's own work is left out.
+    static func reevaluate(options: @escaping () -> QueryOptions) async throws -> Double {
       let operations: Int = 100_000
       let client: QueryClient = freshClient(entries: 1)
-      var borrowed: Query<User>? = nil
-      let host: ViewHost = ViewHost { Lender { borrowed = $0 }.queryClient(client) }
-      guard let installed: Query<User> = borrowed else { throw WrongResult(description: "the view has no body") }
+      // Updating two installed copies in turn hands the observer a new request each time.
+      var installed: [Query<User>] = []
+      let host: ViewHost = ViewHost { EmptyView() }
+      for _ in 0..<2 { host.show { Lender(options: options()) { installed.append($0) }.queryClient(client) } }
+      try check(installed.count, is: 2, "the number of evaluations")
       var sum: Int = 0
       let cost: Double = await time(operations) {
-        for _ in 0..<operations {
-          withExtendedLifetime(Query(UserKey(id: 0))) { installed.update() }
-          sum += installed.wrappedValue.data?.age ?? 0
+        for index in 0..<operations {
+          withExtendedLifetime(Query(UserKey(id: 0), options: options())) { installed[index % 2].update() }
+          sum += installed[index % 2].wrappedValue.data?.age ?? 0
         }
       }
       try check(sum, is: operations * 30, "the sum of ages")
-      try check(host.bodyCount(of: Lender.self), is: 1, "the number of evaluations")
+      try check(client.getQuery(key: UserKey(id: 0))?.observerCount, is: 1, "the number of observers")
+      host.close()
       return cost
     }
 
@@ -71,7 +77,10 @@ extension Workload {
   static var views: [Workload] {
     #if os(Linux)
       [
-        Workload("query_reevaluation", .lookups(15)) { try await ViewWorkloads.reevaluate() },
+        Workload("query_reevaluation", .lookups(15)) { @MainActor in try await ViewWorkloads.reevaluate { .default } },
+        Workload("query_reevaluation_options") { @MainActor in
+          try await ViewWorkloads.reevaluate { QueryOptions(staleTime: .minutes(60)) }
+        },
         Workload("bodies_one_row_of_1k", .atMost(1)) { @MainActor in
           try await ViewWorkloads.bodies(showing: 31) {
             $0.setQueryData(UserKey(id: 500), data: User(id: 500, age: 31))

@@ -80,7 +80,7 @@ package final class ArchiveLink: Sendable {
         entry.isArchived = isKept
         guard entry.isStored, entry.value == nil, let saved else { return true }
         state.store.add(saved.tags, to: entry)
-        let dated: DatedValue = DatedValue(saved.value, from: saved.date, time: state.time)
+        let dated: DatedValue = state.dated(saved.value, from: saved.date)
         state.store(dated, in: entry, validators: saved.validators, isInvalidated: saved.isInvalidated, saves: false)
         return true
       }

@@ -42,11 +42,11 @@ public final class QueryClient: Sendable {
 
   /// The options that keys and call sites inherit. A change applies to later requests, and to views as they redraw.
   public var defaultOptions: QueryOptions {
-    get { engine.read { $0.defaultOptions } }
+    get { engine.defaults.options }
     set {
       engine.transition { state in
-        state.effects.retire(value: state.defaultOptions)
-        state.defaultOptions = newValue
+        state.effects.retire(state.defaults)
+        state.defaults = Settings(newValue)
       }
     }
   }

@@ -47,7 +47,7 @@ extension Engine {
       definition.key, kind: definition.kind, settings: settings, delivery: delivery,
       refusesEarlierWork: refusesEarlierWork
     ) { state, entry in
-      if let seed: QueryDefinition.Seed = definition.seed { state.plant(seed, in: entry) }
+      if let seed: QueryDefinition.Seed = definition.standIns?.seed { state.plant(seed, in: entry) }
       return body(&state, entry)
     }
   }
@@ -82,8 +82,8 @@ extension EngineState {
       admission = prepared
     } else if archive == nil && !mutations.hasEdits && (settings != nil || !store.table(for: Key.self).declaresOptions)
     {
-      let gcTime: Interval = settings?.gcTime ?? defaultSettings.gcTime
-      admission = Admission(epoch: admissionEpoch, gcTime: gcTime, tags: settings?.tags ?? defaultSettings.tags)
+      let gcTime: Interval = settings?.gcTime ?? defaults.gcTime
+      admission = Admission(epoch: admissionEpoch, gcTime: gcTime, tags: settings?.tags ?? defaults.tags)
     } else {
       return nil
     }
@@ -102,18 +102,18 @@ extension EngineState {
     for layer in admission.layers { add(layer, to: entry) }
     report(.added, entry)
     if let saved: SavedValue = admission.saved {
-      let dated: DatedValue = DatedValue(saved.value, from: saved.date, time: time)
+      let dated: DatedValue = dated(saved.value, from: saved.date)
       store(dated, in: entry, validators: saved.validators, isInvalidated: saved.isInvalidated)
     }
     entry.isArchived = admission.isArchived
-    timers.schedule(entry, at: time.now + entry.gcTime)
+    timers.schedule(entry, at: now + entry.gcTime)
     return entry
   }
 
   /// Initial data fills an entry that has no data, and never goes over any.
   mutating func plant(_ seed: QueryDefinition.Seed, in entry: Entry) {
     guard entry.value == nil, entry.details.wipedAt == 0 || !entry.isObserved else { return }
-    let dated: DatedValue = DatedValue(seed.value, from: seed.date, time: time)
+    let dated: DatedValue = dated(seed.value, from: seed.date)
     if let earlier: DatedValue = entry.details.seed { effects.retire(earlier.value) }
     entry.details.seed = dated
     store(dated, in: entry, saves: false)

@@ -40,7 +40,7 @@ struct Effects {
   /// Keeps an object alive until the lock is released, as its last release may run an app's `deinit`.
   @inline(__always)
   mutating func retire(_ object: AnyObject?) {
-    guard let object else { return }
+    guard let object, object !== firstRetired else { return }
     if firstRetired == nil { firstRetired = object } else { append(.release(object)) }
   }
 

@@ -16,7 +16,7 @@ extension Engine {
   func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: Date?) {
     _ = withEntry(key, kind: type(of: value)) { state, entry in
       state.dropConfirmedLayers(of: entry)
-      state.write(DatedValue(value, from: updatedAt, time: state.time), to: entry)
+      state.write(state.dated(value, from: updatedAt), to: entry)
     }
     withExtendedLifetime(value) {}
   }
@@ -33,7 +33,7 @@ extension Engine {
       guard let value: AnyValue = updater(nil) else { return }
       let isDone: Bool? = withEntry(key, kind: kind) { state, entry in
         guard entry.value == nil && state.clearedAt == clearedAt else { return false }
-        state.write(DatedValue(value, time: state.time), to: entry)
+        state.write(state.dated(value), to: entry)
         return true
       }
       if isDone != false { return }
@@ -55,7 +55,7 @@ extension Engine {
         guard entry.value === base, entry.leadingConfirmedLayers.count == confirmed.count else { return nil }
         state.dropLayers(of: entry) { layer in confirmed.contains { $0.edit === layer.edit } }
         if refreshes {
-          state.write(DatedValue(value, time: state.time), to: entry)
+          state.write(state.dated(value), to: entry)
         } else {
           entry.details.validators = []
           state.setValue(value, of: entry)

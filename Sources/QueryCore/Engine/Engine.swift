@@ -21,14 +21,19 @@ final class Engine: Sendable {
 
   /// Runs `body` under the lock. It must cause no effects.
   @inline(__always)
-  func read<Value>(_ body: (inout EngineState) -> Value) -> Value { state.withLock(body) }
+  func read<Value>(_ body: (inout EngineState) -> Value) -> Value {
+    state.withLock { state in
+      state.knownNow = nil
+      return body(&state)
+    }
+  }
 
   /// Decides under the lock, then acts outside it.
   @inline(__always)
   @discardableResult
   func transition<Value>(_ delivery: Delivery = .atOnce, _ body: (inout EngineState) -> Value) -> Value {
     var effects: Effects = Effects()
-    let value: Value = state.withLock { state in
+    let value: Value = read { state in
       let value: Value = body(&state)
       conclude(&state, delivery)
       swap(&effects, &state.effects)
@@ -89,7 +94,7 @@ final class Engine: Sendable {
     return context.job
   }
 
-  func settings(for options: QueryOptions) -> Settings {
-    options.isEmpty ? read { $0.defaultSettings } : Settings(options.inheriting(from: read { $0.defaultOptions }))
-  }
+  var defaults: Settings { read { $0.defaults } }
+
+  func settings(for options: QueryOptions) -> Settings { defaults.overridden(by: options) }
 }

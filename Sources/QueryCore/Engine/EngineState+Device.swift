@@ -23,9 +23,8 @@ extension EngineState {
     // Deadlines that passed while the app was suspended belong to the background.
     if isForeground { fireDueTimers() }
     self.isForeground = isForeground
-    let now: Instant = time.now
     for subscription in observed.flatMap(\.subscriptions) where subscription.needsTimer {
-      schedule(subscription, now: now)
+      schedule(subscription)
     }
     if isForeground { trigger(\.refetchOnSceneActive, cause: .foreground) }
   }

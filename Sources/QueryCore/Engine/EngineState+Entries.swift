@@ -19,7 +19,7 @@ extension EngineState {
   /// `setQueryData`.
   mutating func write(_ dated: DatedValue, to entry: Entry) {
     store(dated, in: entry)
-    restartTimers(of: entry, now: dated.now)
+    restartTimers(of: entry)
     report(.dataSet, entry)
   }
 
@@ -77,13 +77,12 @@ extension EngineState {
 
   /// Starts an entry's collection again, or its observers' polling.
   @inline(__always)
-  mutating func restartTimers(of entry: Entry, now: Instant? = nil) {
+  mutating func restartTimers(of entry: Entry) {
     guard entry.isStored else { return }
-    let now: Instant = now ?? time.now
     guard entry.isObserved else { return timers.schedule(entry, at: now + entry.gcTime) }
     for subscription in entry.subscriptions where subscription.needsTimer {
       subscription.pollingSince = now
-      schedule(subscription, now: now)
+      schedule(subscription)
     }
   }
 
@@ -106,7 +105,7 @@ extension EngineState {
     let state: EntryState = snapshot(of: entry)
     let settings: Settings? = entry.existingDetails?.source?.settings
     let enabled: [Settings] = entry.subscriptions.map(\.source.settings).filter(\.isEnabled)
-    let staleTime: Interval = enabled.map(\.staleTime).min() ?? settings?.staleTime ?? defaultSettings.staleTime
+    let staleTime: Interval = enabled.map(\.staleTime).min() ?? settings?.staleTime ?? defaults.staleTime
     return CachedQuery(
       key: entry.key, tags: entry.existingDetails?.tags ?? [], meta: settings?.meta,
       observerCount: entry.subscriptions.count, isActive: entry.isActive, isStale: state.isStale(after: staleTime),

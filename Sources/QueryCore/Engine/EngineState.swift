@@ -1,3 +1,5 @@
+import Foundation
+
 /// All of a client's mutable state, behind the engine's one lock.
 ///
 /// Its methods are the transitions. They call no app code, and release none of the app's values: whatever must
@@ -9,6 +11,8 @@ struct EngineState {
   }
 
   let time: any TimeSource
+  /// Forgotten each time the lock is taken.
+  var knownNow: Instant?
   var effects: Effects = Effects()
   var mailbox: Mailbox = Mailbox()
 
@@ -25,10 +29,7 @@ struct EngineState {
   var isForeground: Bool = true
   var isShutDown: Bool = false
 
-  var defaultOptions: QueryOptions {
-    didSet { defaultSettings = Settings(defaultOptions) }
-  }
-  private(set) var defaultSettings: Settings
+  var defaults: Settings
   var owner: Owner?
   var attachments: [ObjectIdentifier: any Sendable] = [:]
   var archive: (any Archive)?
@@ -42,8 +43,22 @@ struct EngineState {
 
   init(time: any TimeSource, defaultOptions: QueryOptions) {
     self.time = time
-    self.defaultOptions = defaultOptions
-    self.defaultSettings = Settings(defaultOptions)
+    defaults = Settings(defaultOptions)
+  }
+
+  /// The time of the current transition. The clock is read at most once in each, and not at all in most.
+  var now: Instant {
+    mutating get {
+      if let knownNow { return knownNow }
+      let now: Instant = time.now
+      knownNow = now
+      return now
+    }
+  }
+
+  /// A value with its age: none, or that of `date`.
+  mutating func dated(_ value: AnyValue, from date: Date? = nil) -> DatedValue {
+    DatedValue(value, from: date, now: now, today: time.date)
   }
 
   mutating func tick() -> Tick {
@@ -52,7 +67,6 @@ struct EngineState {
   }
 
   mutating func fireDueTimers() {
-    let now: Instant = time.now
     while let item: Timed = timers.popDue(at: now) {
       effects.retire(item)
       item.fire(in: &self)

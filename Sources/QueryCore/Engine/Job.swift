@@ -63,7 +63,7 @@ extension EngineState {
   mutating func retry(_ job: Job, after delay: Interval, error: any Error) {
     countFailure(of: job, error: error)
     job.phase = .waitingToRetry
-    timers.schedule(job, at: time.now + delay)
+    timers.schedule(job, at: now + delay)
     job.didChangePhase(in: &self)
   }
 

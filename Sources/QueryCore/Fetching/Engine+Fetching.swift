@@ -41,7 +41,7 @@ extension Engine {
       guard fetch.phase == .calling else { return }
       // A fetch that this one awaited was cancelled by the library, which is never an error.
       if wasCancelled { return state.cancelFetch(of: fetch.entry) }
-      fetch.entry.details.quietUntil = state.time.now + verdict.quietPeriod
+      fetch.entry.details.quietUntil = state.now + verdict.quietPeriod
       if fetch.mayRetry, let delay: Interval = verdict.delay { return state.retry(fetch, after: delay, error: error) }
       state.countFailure(of: fetch, error: error)
       state.fail(fetch, with: error)
@@ -62,7 +62,7 @@ extension Engine {
     let reply: Reply =
       withEntry(definition, settings: settings) { state, entry in
         state.setSource(source, of: entry)
-        if entry.value != nil && (acceptsStale || state.time.now < entry.expiry(after: settings.staleTime)) {
+        if entry.value != nil && (acceptsStale || state.now < entry.expiry(after: settings.staleTime)) {
           return .cached(entry.shown)
         }
         let order: FetchOrder = FetchOrder(source: source, cause: .request, intent: intent)

@@ -38,7 +38,7 @@ extension EngineState {
     fetch.phase = .concluding
     effects.retire(details.failure)
     details.failure = Failure(error: error, date: time.date, count: fetch.failureCount, intent: fetch.intent)
-    if entry.isObserved { details.failureRendersUntil = time.now + EngineState.renderAllowance }
+    if entry.isObserved { details.failureRendersUntil = now + EngineState.renderAllowance }
     end(fetch, with: .failure(error), reporting: .fetchFailed)
   }
 
@@ -67,7 +67,7 @@ extension EngineState {
     let staysInvalidated: Bool = fetch.isOutdated || (!isWhole && entry.isInvalidated)
     if isWhole { dropConfirmedLayers(of: entry) }
     store(
-      DatedValue(arrival.value, time: time), in: entry, validators: arrival.validators, isInvalidated: staysInvalidated)
+      dated(arrival.value), in: entry, validators: arrival.validators, isInvalidated: staysInvalidated)
     end(fetch, with: .success(arrival.value), reporting: .fetchSucceeded)
   }
 

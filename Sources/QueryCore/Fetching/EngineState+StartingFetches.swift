@@ -67,7 +67,7 @@ extension EngineState {
     report(.fetchStarted, entry, cause: fetch.cause)
     if debounce > .zero {
       fetch.phase = .debouncing
-      timers.schedule(fetch, at: time.now + debounce)
+      timers.schedule(fetch, at: now + debounce)
       publish(entry)
     } else {
       attempt(fetch)

@@ -75,7 +75,7 @@ extension EngineState {
     let source: FetchSource =
       entry.details.source
       ?? FetchSource(
-        loader: ValueLoader<Never>(runsKey: false) { throw QueryError.cancelled }, settings: defaultSettings,
+        loader: ClosureLoader<Never> { throw QueryError.cancelled }, settings: defaults,
         retriesByDefault: false)
     let fetch: Fetch = Fetch(
       of: entry, intent: .refresh, cause: .refetch, source: source, audience: running?.audience ?? Audience(),

@@ -3,12 +3,14 @@
   /// A request as one client understands it.
   struct Binding: Sendable {
     let definition: QueryDefinition
+    let defaults: Settings
     let source: FetchSource
 
     init(_ definition: QueryDefinition, engine: Engine) {
       self.definition = definition
+      defaults = engine.defaults
       source = FetchSource(
-        loader: definition.loader, settings: engine.settings(for: definition.options), retriesByDefault: true)
+        loader: definition.loader, settings: defaults.overridden(by: definition.options), retriesByDefault: true)
     }
   }
 
@@ -61,23 +63,27 @@
   /// Takes what a view hands over as it is evaluated, and subscribes the first time. The state is right on return,
   /// but nobody is told until the update is over.
   package func render(client: QueryClient, definition: QueryDefinition?) {
-    let old: ObservedState = state
-    let (isFirst, before): (Bool, Subscription?) = (!isSubscribed, subscription)
-    if renders == nil { renders = RenderLog() }
-    if isFirst || client !== self.client {
+    if !isSubscribed || client !== self.client {
+      let isFirst: Bool = !isSubscribed
       leave(delivery: .deferred)
-      (self.client, isSubscribed, tick, projection) = (client, true, 0, Projection())
+      (self.client, isSubscribed, tick, projection, renders) = (client, true, 0, Projection(), RenderLog())
       binding = definition.map { Binding($0, engine: client.engine) }
-      state = project(move(cause: .appear, delivery: .deferred))
-    } else {
-      state = project(rebind(to: definition, delivery: .deferred) ?? state.entry)
+      let entry: EntryState = move(cause: .appear, delivery: .deferred)
+      if isFirst { state = project(entry) } else { showSilently(entry) }
+    } else if let entry: EntryState = rebind(to: definition, delivery: .deferred) {
+      showSilently(entry)
     }
 
     if let failure: Failure = state.entry.failure, let subscription, renders?.isFirstRender(of: failure) == true {
       client.afterUpdate { [engine] in engine.read { _ in subscription.entry?.details.failureRendersUntil = .start } }
     }
-    let changes: Properties = isFirst ? [] : state.changes(since: old)
-    let isOfClosures: Bool = subscription === before && state.entry === old.entry && changes == [.data, .phase]
+  }
+
+  private func showSilently(_ entry: EntryState) {
+    let old: ObservedState = state
+    state = project(entry)
+    let changes: Properties = state.changes(since: old)
+    let isOfClosures: Bool = state.entry === old.entry && changes == [.data, .phase]
     if renders?.announces(changes, isOfClosures: isOfClosures, canCompare: projection.canCompare) == true {
       // Other views may hold this observer, and have not been evaluated.
       client.afterUpdate { [weak tracker] in tracker?.change(changes) }
@@ -132,8 +138,10 @@
 
   // MARK: Changing request
 
-  /// Returns the entry's state if the change may have altered it.
+  /// Returns the entry's state if the change may have altered that, or what is shown of it.
   private func rebind(to definition: QueryDefinition?, delivery: Engine.Delivery) -> EntryState? {
+    // A redraw that the view's parent did not cause hands over the very same request.
+    if definition === binding?.definition && (binding == nil || binding?.defaults === engine.defaults) { return nil }
     let old: Binding? = binding
     binding = definition.map { Binding($0, engine: engine) }
     guard let old, let new: Binding = binding, new.definition.kind == old.definition.kind,
@@ -142,17 +150,19 @@
       projection.moveOn(keeping: state.entry.shown.resolve())
       return isSubscribed ? move(cause: .keyChange, delivery: delivery) : nil
     }
-    projection.forgetClosures()
+    let isReshaped: Bool = old.definition.shapesData || new.definition.shapesData
+    if isReshaped { projection.forgetClosures() }
     guard let subscription else { return nil }
-    let seed: QueryDefinition.Seed? = old.definition.seed == nil ? new.definition.seed : nil
+    let seed: QueryDefinition.Seed? = old.definition.standIns?.seed == nil ? new.definition.standIns?.seed : nil
     let needsState: Bool =
       delivery == .atOnce || seed != nil || new.source.settings.isEnabled != old.source.settings.isEnabled
       || new.source.settings.staleTime != old.source.settings.staleTime
-    return engine.transition(delivery) { state in
+    let entry: EntryState? = engine.transition(delivery) { state in
       if let seed, let entry: Entry = subscription.entry { state.plant(seed, in: entry) }
       state.update(subscription, to: new.source)
       return needsState ? state.snapshot(of: subscription.entry) : nil
     }
+    return entry ?? (isReshaped ? state.entry : nil)
   }
 
   /// Leaves one entry and arrives at the binding's, in one transition.

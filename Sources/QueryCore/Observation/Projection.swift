@@ -62,7 +62,8 @@
 
   private func makePlaceholder(_ definition: QueryDefinition) -> AnyValue? {
     if let placeholder { return placeholder }
-    let value: AnyValue? = definition.placeholder?(previous.flatMap { type(of: $0) == definition.kind ? $0 : nil })
+    let value: AnyValue? = definition.standIns?.placeholder?(
+      previous.flatMap { type(of: $0) == definition.kind ? $0 : nil })
     placeholder = .some(value)
     return value
   }

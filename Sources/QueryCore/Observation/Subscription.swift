@@ -75,7 +75,7 @@ extension EngineState {
     if source.settings.isEnabled != old.settings.isEnabled || source.settings.polling != old.settings.polling {
       restartPolling(of: subscription)
     } else if source.settings.staleTime != old.settings.staleTime {
-      schedule(subscription, now: time.now)
+      schedule(subscription)
     }
     if source.settings.isEnabled && !old.settings.isEnabled {
       prompt(subscription, Prompt(rule: .ifStale, cause: .enabled))
@@ -94,7 +94,6 @@ extension EngineState {
     guard settings.isEnabled, let entry: Entry = subscription.entry else { return }
     let mustLoad: Bool = prompt.cause == .appear && entry.value == nil
     guard mustLoad || prompt.rule != .never else { return }
-    let now: Instant = time.now
     guard mustLoad || prompt.rule == .always || entry.expiry(after: settings.staleTime) <= now else { return }
     let details: Entry.Details = entry.details
     if details.fetch == nil && now < details.quietUntil { return }
@@ -104,7 +103,7 @@ extension EngineState {
     fetch(entry, FetchOrder(source: subscription.source, cause: prompt.cause, debounce: debounce))
   }
 
-  mutating func schedule(_ subscription: Subscription, now: Instant) {
+  mutating func schedule(_ subscription: Subscription) {
     let expiry: Instant = subscription.entry?.expiry(after: subscription.source.settings.staleTime) ?? .never
     let poll: Instant = subscription.nextPoll(isForeground: isForeground)
     timers.schedule(subscription, at: min(poll, expiry > now ? expiry : .never))
@@ -112,13 +111,12 @@ extension EngineState {
 
   private mutating func restartPolling(of subscription: Subscription) {
     guard subscription.needsTimer, subscription.entry != nil else { return timers.cancel(subscription) }
-    subscription.pollingSince = time.now
-    schedule(subscription, now: subscription.pollingSince)
+    subscription.pollingSince = now
+    schedule(subscription)
   }
 
   fileprivate mutating func timerFired(for subscription: Subscription) {
     guard let entry: Entry = subscription.entry else { return }
-    let now: Instant = time.now
     if subscription.nextPoll(isForeground: isForeground) <= now {
       subscription.pollingSince = now
       if isForeground || subscription.source.settings.polling.runsInBackground {
@@ -126,6 +124,6 @@ extension EngineState {
       }
     }
     publish(entry)
-    schedule(subscription, now: now)
+    schedule(subscription)
   }
 }

@@ -82,7 +82,7 @@ extension EngineState {
     for (entry, value) in settlement.values where written.contains(entry) {
       entry.fetch?.isSuperseded = true
       dropConfirmedLayers(of: entry)
-      write(DatedValue(value, time: time), to: entry)
+      write(dated(value), to: entry)
     }
     for (entry, edit) in settlement.writes where written.contains(entry) {
       // What the running fetch was after is still wanted, but its answer may predate the reply.

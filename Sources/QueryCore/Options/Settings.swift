@@ -29,7 +29,11 @@ final class Settings: Sendable {
   /// Whether an observer with these settings can have a deadline: a poll, or its data turning stale.
   let needsTimer: Bool
 
+  /// What these were made from.
+  let options: QueryOptions
+
   init(_ options: QueryOptions) {
+    self.options = options
     let options: OptionValues = options.values
     staleTime = options.staleTime.map(Interval.init) ?? .zero
     gcTime = options.gcTime.map(Interval.init) ?? Settings.defaultGCTime
@@ -49,6 +53,10 @@ final class Settings: Sendable {
     tags = options.tags ?? []
     meta = options.meta
     needsTimer = polling.isOn || (staleTime != .zero && staleTime != .forever)
+  }
+
+  func overridden(by options: QueryOptions) -> Settings {
+    options.isEmpty ? self : Settings(options.inheriting(from: self.options))
   }
 
   private static func period(_ duration: Duration?) -> Interval {

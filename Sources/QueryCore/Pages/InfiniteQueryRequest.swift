@@ -23,8 +23,9 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
       runsKey: false, fetch: fetch, initialParam: initialPageParam, next: getNextPageParam,
       previous: getPreviousPageParam, maxPages: maxPages)
     definition = QueryDefinition(
-      key: key, loader: loader, placeholderData: placeholderData, initialData: initialData,
-      initialDataUpdatedAt: initialDataUpdatedAt, options: options.inheriting(from: key.declaredOptions))
+      key: key, kind: Box<InfiniteData<Page, PageParam>>.self, loader: loader,
+      options: options.inheriting(from: key.declaredOptions),
+      standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
   /// A request for a key that declares its own paging. The other parameters are as for ``QueryRequest``.
@@ -34,8 +35,9 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
     options: QueryOptions = .default
   ) where Key.Page == Page, Key.PageParam == PageParam {
     definition = QueryDefinition(
-      key: key, loader: key.pagedLoader, placeholderData: placeholderData, initialData: initialData,
-      initialDataUpdatedAt: initialDataUpdatedAt, options: options.inheriting(from: key.declaredOptions))
+      key: key, kind: Box<InfiniteData<Page, PageParam>>.self, loader: key.pagedLoader,
+      options: options.inheriting(from: key.declaredOptions),
+      standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
   private init(definition: QueryDefinition) { self.definition = definition }

@@ -78,28 +78,3 @@ struct FetchCall: Sendable {
     return isUnchanged || entry.kind.comparator?(cached, value) == true ? cached : value
   }
 }
-
-struct ValueLoader<Value: Sendable>: Loader {
-  let runsKey: Bool
-  let fetch: @Sendable () async throws -> Value
-
-  var isPaged: Bool { false }
-
-  func load(_ call: FetchCall) async throws -> Answer {
-    let (value, note): (Value, QueryContext.Revalidation?) = try await call.invoke(
-      runsKey: runsKey, cached: call.current?.value.open(Value.self), validator: call.current?.validator(at: 0), fetch)
-    let kept: AnyValue = call.keepingEqual(Box(value), isUnchanged: note?.isUnchanged == true)
-    return .whole(Revision(value: kept, validators: note?.validator.map { [$0] } ?? []))
-  }
-
-  func hasPage(_ direction: PageDirection, in value: AnyValue) -> Bool { false }
-}
-
-extension QueryKey {
-  static var outputKind: AnyValue.Type? { Output.self == Never.self ? nil : Box<Output>.self }
-
-  var loader: any Loader { ValueLoader(runsKey: true) { try await run() } }
-
-  /// The key's own loader, if it fetches data of that kind.
-  func loader(for kind: AnyValue.Type) -> (any Loader)? { kind == Self.outputKind ? loader : nil }
-}

@@ -9,9 +9,38 @@ package final class QueryDefinition: Sendable {
   let isPaged: Bool
   /// The call site's options over the key's.
   let options: QueryOptions
-  let placeholder: (@Sendable (AnyValue?) -> AnyValue?)?
-  let seed: Seed?
+  let standIns: StandIns?
   let selector: Selector?
+
+  /// What is shown before the first answer.
+  final class StandIns: Sendable {
+    let placeholder: (@Sendable (AnyValue?) -> AnyValue?)?
+    let seed: Seed?
+
+    private init(placeholder: (@Sendable (AnyValue?) -> AnyValue?)?, seed: Seed?) {
+      self.placeholder = placeholder
+      self.seed = seed
+    }
+
+    /// Nil if there is nothing, as for most requests, which then touch no generic metadata here.
+    @inline(__always)
+    static func of<Value: Sendable>(
+      _ placeholderData: (@Sendable (Value?) -> Value?)?, _ initialData: Value?, _ date: Date?
+    )
+      -> StandIns?
+    {
+      placeholderData == nil && initialData == nil ? nil : erasing(placeholderData, initialData, date)
+    }
+
+    @inline(never)
+    private static func erasing<Value: Sendable>(
+      _ placeholderData: (@Sendable (Value?) -> Value?)?, _ initialData: Value?, _ date: Date?
+    ) -> StandIns {
+      StandIns(
+        placeholder: placeholderData.map { make in { @Sendable in make($0?.open(Value.self)).map(Box.init) } },
+        seed: initialData.map { Seed(value: Box($0), date: date) })
+    }
+  }
 
   /// Initial data.
   struct Seed: Sendable {
@@ -26,45 +55,29 @@ package final class QueryDefinition: Sendable {
     init(_ apply: @escaping @Sendable (AnyValue) -> AnyValue) { self.apply = apply }
   }
 
-  init<Value: Sendable>(
-    key: some QueryIdentity, loader: any Loader, placeholderData: (@Sendable (Value?) -> Value?)?,
-    initialData: Value?, initialDataUpdatedAt: Date?, options: QueryOptions
+  init(
+    key: any QueryIdentity, kind: AnyValue.Type, loader: any Loader, options: QueryOptions, standIns: StandIns?,
+    selector: Selector? = nil
   ) {
     self.key = key
-    self.kind = Box<Value>.self
-    self.loader = loader
+    self.kind = kind
     self.isPaged = loader.isPaged
+    self.loader = loader
     self.options = options
-    self.selector = nil
-    self.placeholder = placeholderData.map { make in { @Sendable in make($0?.open(Value.self)).map(Box.init) } }
-    self.seed = initialData.map { Seed(value: Box($0), date: initialDataUpdatedAt) }
-  }
-
-  private init(_ base: QueryDefinition, selector: Selector) {
-    (key, kind, loader, isPaged) = (base.key, base.kind, base.loader, base.isPaged)
-    (options, placeholder, seed) = (base.options, base.placeholder, base.seed)
+    self.standIns = standIns
     self.selector = selector
   }
+
+  /// Whether what an observer shows depends on any of the request's closures.
+  var shapesData: Bool { standIns != nil || selector != nil || isPaged }
 
   func selecting<Value: Sendable, Selected: Sendable>(
     _ transform: @escaping @Sendable (Value) -> Selected
   ) -> QueryDefinition {
-    QueryDefinition(self, selector: Selector { Box(transform(self.selected($0).open(Value.self))) })
+    let selector: Selector = Selector { Box(transform(self.selected($0).open(Value.self))) }
+    return QueryDefinition(
+      key: key, kind: kind, loader: loader, options: options, standIns: standIns, selector: selector)
   }
 
   func selected(_ value: AnyValue) -> AnyValue { selector?.apply(value) ?? value }
-}
-
-/// How to fetch an entry: the part of a request that the entry keeps for later refetches.
-final class FetchSource: Sendable {
-  let loader: any Loader
-  let settings: Settings
-  /// Observers retry unless told not to; `fetchQuery` only if told to.
-  let retriesByDefault: Bool
-
-  init(loader: any Loader, settings: Settings, retriesByDefault: Bool) {
-    self.loader = loader
-    self.settings = settings
-    self.retriesByDefault = retriesByDefault
-  }
 }

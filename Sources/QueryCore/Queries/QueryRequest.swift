@@ -20,9 +20,9 @@ public struct QueryRequest<Value: Sendable>: Sendable {
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default
   ) {
     definition = QueryDefinition(
-      key: key, loader: ValueLoader(runsKey: false, fetch: fetch), placeholderData: placeholderData,
-      initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
-      options: options.inheriting(from: key.declaredOptions))
+      key: key, kind: Box<Value>.self, loader: ClosureLoader(closure: fetch),
+      options: options.inheriting(from: key.declaredOptions),
+      standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
   /// A request for a key that fetches itself. The other parameters are as for a closure.
@@ -31,8 +31,9 @@ public struct QueryRequest<Value: Sendable>: Sendable {
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default
   ) where Key.Output == Value {
     definition = QueryDefinition(
-      key: key, loader: key.loader, placeholderData: placeholderData, initialData: initialData,
-      initialDataUpdatedAt: initialDataUpdatedAt, options: options.inheriting(from: key.declaredOptions))
+      key: key, kind: Box<Value>.self, loader: KeyLoader(key: key),
+      options: options.inheriting(from: key.declaredOptions),
+      standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
   /// Warns of a key that cannot fetch itself.

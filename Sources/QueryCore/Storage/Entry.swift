@@ -128,14 +128,10 @@ struct DatedValue {
   let date: Date
   /// A date in the future says nothing of the value's age, so it counts as stale.
   let isSuspect: Bool
-  /// When this was made.
-  let now: Instant
 
-  init(_ value: AnyValue, from past: Date? = nil, time: any TimeSource) {
-    let today: Date = time.date
+  init(_ value: AnyValue, from past: Date?, now: Instant, today: Date) {
     let age: TimeInterval = past.map(today.timeIntervalSince) ?? 0
     self.value = value
-    now = time.now
     date = past ?? today
     instant = age == 0 ? now : now - Interval(seconds: age)
     isSuspect = !(age >= 0)
