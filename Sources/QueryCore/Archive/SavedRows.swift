@@ -5,10 +5,18 @@ extension CachedQuery {
   }
 }
 
-extension Edit {
-  /// The saved rows that this edit could have changed. A row of a key type that this launch has not used may hold
-  /// anything.
-  var savedRows: QueryFilter {
-    filter.where { [accepts] in $0.kind == AnyValue.self || accepts($0.kind) }
+extension Engine {
+  /// Invalidates the rows, only on disk, that `edits` could have changed. Entries in memory speak for themselves.
+  func outdateSavedRows(for edits: [Edit], of mutation: Mutation) {
+    guard read({ $0.archive != nil }) else { return }
+    for edit in edits {
+      let inMemory: Set<PathPart> = Set(
+        entries(matching: edit.filter).filter { edit.accepts($0.kind) }.map { PathPart.other($0.key) })
+      // A row of a key type that this launch has not used has no known kind, and may hold anything.
+      let rows: QueryFilter = edit.filter.where { [accepts = edit.accepts] row in
+        (row.kind == AnyValue.self || accepts(row.kind)) && !inMemory.contains(.other(row.key))
+      }
+      transition { if mutation.phase == .concluding { $0.record(.invalidated(rows)) } }
+    }
   }
 }

@@ -12,10 +12,7 @@ extension Engine {
   func settleSuccess(of mutation: Mutation, reply: CacheWrites) {
     let plan: MutationPlan = mutation.plan
     var settlement: Settlement = Settlement(untouched: entriesUntouched(by: mutation))
-    transition { state in
-      guard mutation.phase == .concluding else { return }
-      for edit in plan.edits + reply.edits { state.record(.invalidated(edit.filter)) }
-    }
+    outdateSavedRows(for: plan.edits + reply.edits, of: mutation)
     for (key, value) in reply.values {
       if let entry: Entry = withEntry(key, kind: type(of: value), { $1 }) { settlement.values.append((entry, value)) }
     }
@@ -69,8 +66,6 @@ extension EngineState {
         || (settlement.untouched.contains(entry) && !replied.contains(entry) && entry.fetch == nil)
       {
         dropLayers(of: entry) { $0.mutation === mutation }
-        // The disk was told that whatever the edits match is out of date.
-        save(entry)
         continue
       }
       for index in entry.layers.indices where entry.details.layers[index].mutation === mutation {
