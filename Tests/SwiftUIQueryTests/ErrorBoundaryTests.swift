@@ -24,8 +24,8 @@ import Testing
     #expect(stage.text == "a3" && resets == 2)
   }
 
-  @Test func retryFetchesEveryFailedQueryEvenIfFreshOrUnshared() async throws {
-    let stage = Stage(options: QueryOptions(staleTime: .forever, retry: .none, throwOnError: true))
+  @Test func retryFetchesEveryFailedQueryEvenIfAppearingWouldNot() async throws {
+    let stage = Stage(options: QueryOptions(refetchOnAppear: .never, retry: .none, throwOnError: true))
     stage.show {
       VStack {
         Probe(Query(stage.key("a")))
