@@ -24,23 +24,17 @@ import Testing
     #expect(stage.text == "a3" && resets == 2)
   }
 
-  @Test func retryFetchesEveryFailedQueryEvenIfAppearingWouldNot() async throws {
+  @Test(arguments: [true, false]) func retryFetchesOnceEvenIfAppearingWouldNot(isShared: Bool) async throws {
     let stage = Stage(options: QueryOptions(refetchOnAppear: .never, retry: .none, throwOnError: true))
-    stage.show {
-      VStack {
-        Probe(Query(stage.key("a")))
-        Probe(Query(fetch: stage.key("b").run))
-      }
-      .errorBoundary()
-    }
+    stage.show { Probe(isShared ? Query(stage.key("a")) : Query(fetch: stage.key("a").run)).errorBoundary() }
     await stage.wait()
-    stage.server.failing = ["a", "b"]
+    stage.server.failing = ["a"]
     stage.test.start { [client = stage.client] in await client.refetchQueries() }
     await stage.wait()
     stage.server.failing = []
     try await stage.tap("Retry")
     await stage.wait(3)
-    #expect(stage.lines == ["a3", "b3"])
+    #expect(stage.text == "a3" && stage.requests.count == 3)
   }
 
   @Test(arguments: System.allCases) func theNearestBoundaryTakesTheError(system: System) async {
