@@ -44,8 +44,8 @@ private struct Typed: QueryKey {
     #expect(client.getQueryData(key: QueryPath(Int32(7), UInt8(8))) == 2)
     #expect(client.getQueryData(key: ["7", "8"], as: Int.self) == nil)
     #expect(client.getQueryData(key: [["a"]], as: Int.self) == nil)
-    #expect(client.getQuery(key: "a")?.key(as: String.self) == "a")
-    #expect(client.getQuery(key: [7, 8])?.key(as: [Int].self) == [7, 8])
+    #expect(client.getQuery(key: "a")?.typedKey(as: String.self) == "a")
+    #expect(client.getQuery(key: [7, 8])?.typedKey(as: [Int].self) == [7, 8])
   }
 
   @Test func identityIsTypeAndEquality() {

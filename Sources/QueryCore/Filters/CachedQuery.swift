@@ -2,7 +2,7 @@ import Foundation
 
 /// A read-only view of one cache entry at one moment.
 public struct CachedQuery: Sendable {
-  /// The entry's key. Strings, numbers and arrays come back as a ``QueryPath``; see ``key(as:)``.
+  /// The entry's key. Strings, numbers and arrays come back as a ``QueryPath``; see ``typedKey(as:)``.
   public let key: any QueryIdentity
   /// Every tag that the entry has been given.
   public let tags: Set<String>
@@ -39,7 +39,7 @@ public struct CachedQuery: Sendable {
   public var errorUpdatedAt: Date? { state.failure?.date }
 
   /// The key, if it is or can be spelled as a `Key`.
-  public func key<Key: QueryIdentity>(as type: Key.Type) -> Key? {
+  public func typedKey<Key: QueryIdentity>(as type: Key.Type) -> Key? {
     guard let family: any PathFamily.Type = type as? any PathFamily.Type else { return key as? Key }
     return (key as? QueryPath).flatMap { family.init(path: $0) } as? Key
   }

@@ -33,7 +33,7 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
   public static func type<Key: QueryIdentity>(_ type: Key.Type, where: (@Sendable (Key) -> Bool)? = nil) -> Self {
     let filter: Self = Self(scope: .type(type))
     guard `where` != nil || type is any PathFamily.Type else { return filter }
-    return filter.where { $0.key(as: type).map { `where`?($0) ?? true } ?? false }
+    return filter.where { $0.typedKey(as: type).map { `where`?($0) ?? true } ?? false }
   }
 
   /// The entries that have been given a tag.

@@ -20,8 +20,7 @@ package struct ForcedState: Sendable {
 extension QueryFilter {
   /// Exactly one entry, even if its key is used with other types of data too.
   package static func entry(_ query: CachedQuery) -> Self {
-    let key: any QueryIdentity = query.key
-    return Self.key(key, exact: true).where { [kind = query.kind] in $0.kind == kind }
+    key(query.key, exact: true).where { [kind = query.kind] in $0.kind == kind }
   }
 }
 

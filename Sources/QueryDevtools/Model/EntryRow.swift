@@ -9,8 +9,7 @@ package struct EntryRow: Identifiable {
     private let dataType: ObjectIdentifier
 
     init(_ query: CachedQuery) {
-      let key: any QueryIdentity = query.key
-      self.key = AnyHashable(key)
+      key = AnyHashable(query.key)
       dataType = ObjectIdentifier(query.dataType)
     }
   }

@@ -8,7 +8,7 @@ extension QueryStubs {
   }
 
   /// The key of each try whose key is of a type.
-  public func keys<Key: QueryIdentity>(of type: Key.Type) -> [Key] { calls.compactMap { $0.key(as: type) } }
+  public func keys<Key: QueryIdentity>(of type: Key.Type) -> [Key] { calls.compactMap { $0.typedKey(as: type) } }
 
   /// The parameter of each page that was asked of a key.
   public func pages<Key: InfiniteQueryKey>(of key: Key) -> [Key.PageParam] {

@@ -23,7 +23,7 @@ public struct QueryStubs: Sendable {
 
   /// Stubs every key of a type.
   public func reply<Key: QueryKey>(to type: Key.Type, with replies: StubReply<Key, Key.Output>...) {
-    set(replies, for: .queryType(ObjectIdentifier(type))) { $0.key(as: type) }
+    set(replies, for: .queryType(ObjectIdentifier(type))) { $0.typedKey(as: type) }
   }
 
   /// Stubs the pages of one key.
@@ -36,7 +36,7 @@ public struct QueryStubs: Sendable {
     to type: Key.Type, with replies: StubReply<(key: Key, page: Key.PageParam), Key.Page>...
   ) {
     set(replies, for: .queryType(ObjectIdentifier(type))) { call in
-      call.key(as: type).flatMap { key in call.parameter(as: Key.PageParam.self).map { (key, $0) } }
+      call.typedKey(as: type).flatMap { key in call.parameter(as: Key.PageParam.self).map { (key, $0) } }
     }
   }
 
@@ -60,7 +60,7 @@ public struct QueryStubs: Sendable {
 
   /// Stubs every key of a type that has no `run()`.
   public func reply<Key: QueryKey, Value>(toKeysOf type: Key.Type, with replies: StubReply<Key, Value>...) {
-    set(replies, for: .queryType(ObjectIdentifier(type))) { $0.key(as: type) }
+    set(replies, for: .queryType(ObjectIdentifier(type))) { $0.typedKey(as: type) }
   }
 
   // MARK: Mutations

@@ -20,8 +20,8 @@ public struct RecordedCall: Sendable, CustomStringConvertible {
     return "mutation \(mutationKey.map { "\($0)" } ?? "(a closure)") with \(argument ?? "nothing")"
   }
 
-  func key<Key: QueryIdentity>(as type: Key.Type) -> Key? {
-    queryKey.flatMap { CachedQuery(absent: $0, tags: []).key(as: type) }
+  func typedKey<Key: QueryIdentity>(as type: Key.Type) -> Key? {
+    queryKey.flatMap { CachedQuery(absent: $0, tags: []).typedKey(as: type) }
   }
 
   /// Unwraps first, so that a missing parameter does not pass for a nil cursor.
