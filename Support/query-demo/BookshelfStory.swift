@@ -102,7 +102,8 @@
       try openEmma()
       say("The network returns.")
       network.isConnected = true
-      try await show(once: "A fine book.")
+      let requests: [String] = try await show(once: "A fine book.")
+      try check("the saved author is still fresh", !requests.joined().contains("authors"))
       try check("the server has the comment, once", await server.comments(onBook: 1) == ["A fine book."])
     }
 

@@ -1,4 +1,3 @@
-import QueryCore
 import QueryHTTP
 
 /// Any JSON address.

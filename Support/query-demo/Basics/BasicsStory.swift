@@ -1,4 +1,3 @@
-import QueryCore
 import QueryHTTP
 
 /// Sharing, caching and retrying, with any JSON address.
