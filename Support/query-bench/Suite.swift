@@ -35,6 +35,8 @@ extension Workload {
     [
       Workload("floor_lookup") { try await Workloads.floorLookup() },
       Workload("floor_task") { try await Workloads.floorTask() },
+      Workload("floor_task_serial") { try await Workloads.floorSerialTask() },
+      Workload("floor_fetch") { try await Workloads.floorFetch() },
       Workload("read", .lookups(2.5)) { try await Workloads.read { UserKey(id: $0) } },
       Workload("write", .lookups(5)) { try await Workloads.write { UserKey(id: $0) } },
       Workload("insert", .lookups(15)) { try await Workloads.insert() },

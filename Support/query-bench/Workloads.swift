@@ -15,7 +15,21 @@ enum Workloads {
     return cost
   }
 
-  static func floorTask() async throws -> Double {
+  /// In the shape of the fetching workloads: 10,000 tasks are created, and then awaited.
+  static func floorTask() async throws -> Double { try await concurrently(10_000) { $0 } }
+
+  /// The least that a fetch can cost if it is to outlive a cancelled caller: a second task, and a cancellable wait.
+  static func floorFetch() async throws -> Double {
+    try await concurrently(10_000) { index in
+      await withTaskCancellationHandler {
+        await withUnsafeContinuation { caller in _ = Task.detached { caller.resume(returning: index) } }
+      } onCancel: {
+      }
+    }
+  }
+
+  /// Each task is awaited before the next is created, so all use the same, cached, memory.
+  static func floorSerialTask() async throws -> Double {
     let operations: Int = 10_000
     var sum: Int = 0
     let cost: Double = await time(operations) { for index in 0..<operations { sum += await Task { index }.value } }

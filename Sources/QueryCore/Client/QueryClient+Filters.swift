@@ -4,7 +4,7 @@ extension QueryClient {
   /// It returns when those fetches have ended or paused. A fetch that was running never counts as fresh.
   public func invalidateQueries(filter: QueryFilter? = nil, refetchType: RefetchType = .active) async {
     for wait in engine.invalidate(filter ?? .all, refetching: refetchType, awaits: true) {
-      _ = await engine.outcome(of: wait)
+      _ = try? await engine.value(of: wait)
     }
   }
 
@@ -23,7 +23,7 @@ extension QueryClient {
   ///
   /// It skips an entry that has no fetcher, or whose observers are all disabled.
   public func refetchQueries(filter: QueryFilter? = nil) async {
-    for wait in engine.refetch(filter ?? .all) { _ = await engine.outcome(of: wait) }
+    for wait in engine.refetch(filter ?? .all) { _ = try? await engine.value(of: wait) }
   }
 
   /// Refetches the entries whose paths start with that of `key`, or with `exact` only its own.

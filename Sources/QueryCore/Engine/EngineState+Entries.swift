@@ -69,7 +69,7 @@ extension EngineState {
   mutating func evict(_ entry: Entry) {
     // A row that is being loaded may be older than what this entry saved.
     if entry.isArchived { admissionEpoch += 1 }
-    store.remove(entry)
+    store.remove(entry, effects: &effects)
     timers.cancel(entry)
     effects.retire(entry)
     report(.removed, entry)

@@ -101,13 +101,4 @@ extension Engine {
     // It was stopped before anyone had its task to cancel.
     if wasStopped { call.cancel() }
   }
-
-  /// Runs app code on a job's behalf.
-  func within<Value>(_ context: QueryContext, _ body: () async throws -> Value) async -> Result<Value, any Error> {
-    do {
-      return .success(try await QueryContext.$storage.withValue(context, operation: body))
-    } catch {
-      return .failure(error)
-    }
-  }
 }

@@ -1,33 +1,37 @@
+// The synchronous steps are functions of their own, which keeps each task's frames within its first allocation.
 extension Engine {
   /// One try of a fetch.
   func run(_ fetch: Fetch) async {
-    let prepared: (loader: any Loader, call: FetchCall)? = read { _ in
-      guard fetch.phase == .calling else { return nil }
-      let source: FetchSource = fetch.callee
-      let current: Revision? = fetch.entry.revision
-      if fetch.progress == nil && source.loader.isPaged { fetch.progress = Locked(nil) }
-      fetch.openCallCount += 1
-      let context: QueryContext = QueryContext(
-        engine: self, job: fetch, attempt: fetch.failureCount + 1, meta: source.settings.meta)
-      return (
-        source.loader,
-        FetchCall(
-          context: context, entry: fetch.entry, intent: fetch.intent, current: current, progress: fetch.progress)
-      )
-    }
-    guard let (loader, call) = prepared else { return }
-
-    switch await within(call.context, { try await loader.load(call) }) {
-    case .success(let answer):
-      transition { state in
-        fetch.openCallCount -= 1
-        if fetch.phase == .calling { state.land(answer, of: fetch) }
+    guard let call: FetchCall = beginCall(of: fetch) else { return }
+    do {
+      let answer: Answer = try await QueryContext.$storage.withValue(call.context) {
+        try await call.source.loader.load(call)
       }
-    case .failure(let error):
+      land(answer, of: fetch)
+    } catch {
       handle(error, of: fetch, attempt: call.context.attempt)
     }
   }
 
+  @inline(never)
+  private func beginCall(of fetch: Fetch) -> FetchCall? {
+    read { _ in
+      guard fetch.phase == .calling else { return nil }
+      if fetch.progress == nil && fetch.callee.loader.isPaged { fetch.progress = Locked(nil) }
+      fetch.openCallCount += 1
+      return FetchCall(of: fetch, on: self)
+    }
+  }
+
+  @inline(never)
+  private func land(_ answer: Answer, of fetch: Fetch) {
+    transition { state in
+      fetch.openCallCount -= 1
+      if fetch.phase == .calling { state.land(answer, of: fetch) }
+    }
+  }
+
+  @inline(never)
   private func handle(_ error: any Error, of fetch: Fetch, attempt: Int) {
     let source: FetchSource? = read { _ in
       fetch.openCallCount -= 1
@@ -56,23 +60,10 @@ extension Engine {
   func value(for definition: QueryDefinition, intent: FetchIntent = .refresh, acceptsStale: Bool) async throws
     -> AnyValue
   {
-    let settings: Settings = settings(for: definition.options)
-    let source: FetchSource = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
-    let caller: Job? = currentJob
-    let reply: Reply =
-      withEntry(definition, settings: settings) { state, entry in
-        state.setSource(source, of: entry)
-        if entry.value != nil && (acceptsStale || state.now < entry.expiry(after: settings.staleTime)) {
-          return .cached(entry.shown)
-        }
-        let order: FetchOrder = FetchOrder(source: source, cause: .request, intent: intent)
-        return .awaiting(state.wait(for: entry, order, as: .caller, from: caller))
-      } ?? .awaiting(Wait(failing: .cancelled))
-
-    var value: AnyValue?
-    switch reply {
+    let value: AnyValue?
+    switch request(definition, intent: intent, acceptsStale: acceptsStale) {
     case .cached(let shown): value = shown.resolve()
-    case .awaiting(let wait): value = try await outcome(of: wait).get()
+    case .awaiting(let wait): value = try await self.value(of: wait)
     }
     guard let value else { throw QueryError.cancelled }
     return definition.selected(value)
@@ -83,20 +74,27 @@ extension Engine {
     case awaiting(Wait)
   }
 
-  func outcome(of wait: Wait) async -> Result<AnyValue?, any Error> {
-    var outcome: Result<AnyValue?, any Error>
-    var wasCancelled: Bool = false
-    if wait.manner == .refresher {
-      outcome = await wait.promise.outcomeIgnoringCancellation()
-    } else {
-      do {
-        outcome = .success(try await wait.promise.value())
-      } catch {
-        outcome = .failure(error)
-        wasCancelled = Task.isCancelled
+  @inline(never)
+  private func request(_ definition: QueryDefinition, intent: FetchIntent, acceptsStale: Bool) -> Reply {
+    let settings: Settings = settings(for: definition.options)
+    let source: FetchSource = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
+    let caller: Job? = currentJob
+    return withEntry(definition, settings: settings) { state, entry in
+      state.setSource(source, of: entry)
+      if entry.value != nil && (acceptsStale || state.now < entry.expiry(after: settings.staleTime)) {
+        return .cached(entry.shown)
       }
-    }
-    if wait.caller != nil || wasCancelled { transition { $0.withdraw(wait) } }
-    return outcome
+      let order: FetchOrder = FetchOrder(source: source, cause: .request, intent: intent)
+      return .awaiting(state.wait(for: entry, order, as: .caller, from: caller))
+    } ?? .awaiting(Wait(failing: .cancelled))
   }
+
+  @inline(__always)
+  func value(of wait: Wait) async throws -> AnyValue? {
+    defer { if wait.caller != nil || Task.isCancelled { withdraw(wait) } }
+    return try await wait.manner == .refresher ? wait.promise.outcomeIgnoringCancellation().get() : wait.promise.value()
+  }
+
+  @inline(never)
+  private func withdraw(_ wait: Wait) { transition { $0.withdraw(wait) } }
 }

@@ -60,7 +60,7 @@ extension Engine {
       return (mutation.failureCount + 1, mutation.isPrepared)
     }
     guard let (attempt, isPrepared) = start else { return }
-    let outcome: Result<AnyValue, any Error> = await within(context(for: mutation, attempt: attempt)) {
+    let outcome: Result<AnyValue, any Error> = await within(mutation, attempt: attempt) {
       if !isPrepared { try await mutation.plan.prepare() }
       let isWanted: Bool = read { _ in
         mutation.isPrepared = true
@@ -100,7 +100,7 @@ extension Engine {
   func conclude(_ mutation: Mutation, with outcome: Result<AnyValue, any Error>, attempt: Int) async {
     var isLive: Bool { read { _ in mutation.phase == .concluding } }
 
-    _ = await within(context(for: mutation, attempt: attempt)) {
+    _ = await within(mutation, attempt: attempt) {
       switch outcome {
       case .success(let result): settleSuccess(of: mutation, reply: mutation.plan.writes(result))
       case .failure: transition { if mutation.phase == .concluding { $0.rollBack(mutation, isInDoubt: false) } }
@@ -119,8 +119,17 @@ extension Engine {
     }
   }
 
-  private func context(for mutation: Mutation, attempt: Int) -> QueryContext {
-    QueryContext(engine: self, job: mutation, attempt: attempt, meta: mutation.plan.options.meta)
+  /// Runs app code on a mutation's behalf.
+  private func within<Value>(_ mutation: Mutation, attempt: Int, _ body: () async throws -> Value) async -> Result<
+    Value, any Error
+  > {
+    let context: QueryContext = QueryContext(
+      engine: self, job: mutation, attempt: attempt, meta: mutation.plan.options.meta)
+    do {
+      return .success(try await QueryContext.$storage.withValue(context, operation: body))
+    } catch {
+      return .failure(error)
+    }
   }
 }
 

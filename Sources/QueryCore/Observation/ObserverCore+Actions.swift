@@ -56,6 +56,7 @@ extension ObserverCore {
   }
 
   private func orderPage(_ direction: PageDirection) -> Wait? {
+    let state: ObservedState = currentState
     // The cursor is read afresh when the page's turn comes, so a running refetch may yet bring one.
     let isAtEnd: Bool = !state.flags.contains(direction == .next ? .hasNextPage : .hasPreviousPage)
     if isAtEnd && state.entry.shown.base != nil && state.entry.intent != .refresh { return nil }
@@ -74,6 +75,6 @@ extension ObserverCore {
 
   private func outcome(of wait: Wait) async -> Result<AnyValue?, any Error> {
     defer { peek() }
-    return await engine.outcome(of: wait)
+    do { return .success(try await engine.value(of: wait)) } catch { return .failure(error) }
   }
 }

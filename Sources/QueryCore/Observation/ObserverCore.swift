@@ -1,7 +1,7 @@
 /// The logic of an observer, plain or paged, with its types erased.
 @MainActor package final class ObserverCore {
   /// A request as one client understands it.
-  struct Binding: Sendable {
+  final class Binding: Sendable {
     let definition: QueryDefinition
     let defaults: Settings
     let source: FetchSource
@@ -31,7 +31,6 @@
   init(client: QueryClient, definition: QueryDefinition?) {
     self.client = client
     binding = definition.map { Binding($0, engine: client.engine) }
-    if binding != nil { peek() }
   }
 
   deinit {
@@ -46,7 +45,9 @@
   func subscribe() {
     guard !isSubscribed else { return }
     isSubscribed = true
-    show(move(cause: .appear, delivery: .atOnce))
+    let entry: EntryState = move(cause: .appear, delivery: .atOnce)
+    // Listeners are told even if nothing has changed since someone read it, so that they start from a known state.
+    if !show(entry) { tracker.tellListeners() }
   }
 
   func unsubscribe() {
@@ -114,20 +115,33 @@
     engine.transition { $0.prompt(subscription, prompt) }
   }
 
-  /// Catches up with the cache, if no subscription does that.
-  func peek() {
-    guard subscription == nil else { return }
-    guard let definition: QueryDefinition = binding?.definition else { return show(.empty) }
-    show(engine.read { $0.snapshot(of: $0.store.entry(for: definition.key, kind: definition.kind)) })
+  /// The state for a reader. Without a subscription it is read from the cache each time.
+  var currentState: ObservedState {
+    if subscription == nil && binding != nil { state = project(cachedState) }
+    return state
   }
 
-  private func show(_ entry: EntryState) {
-    guard entry.tick >= tick || binding == nil else { return }
+  private var cachedState: EntryState {
+    guard let definition: QueryDefinition = binding?.definition else { return .empty }
+    return engine.read { $0.snapshot(of: $0.store.entry(for: definition.key, kind: definition.kind)) }
+  }
+
+  /// Tells listeners of what an action changed, if no subscription does that.
+  func peek() {
+    if subscription == nil { show(cachedState) }
+  }
+
+  /// Returns whether anything changed.
+  @discardableResult
+  private func show(_ entry: EntryState) -> Bool {
+    guard entry.tick >= tick || binding == nil else { return false }
     let new: ObservedState = project(entry)
-    tracker.change(new.changes(since: state)) {
+    let changes: Properties = new.changes(since: state)
+    tracker.change(changes) {
       // A handler may have written, and so have shown a newer state already.
-      if new.entry.tick >= tick || binding == nil { state = new }
+      if entry.tick >= tick || binding == nil { state = new }
     }
+    return !changes.isEmpty
   }
 
   private func project(_ entry: EntryState) -> ObservedState {

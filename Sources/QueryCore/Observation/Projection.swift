@@ -12,14 +12,15 @@
   @exclusivity(unchecked) private var input: AnyValue?
   @exclusivity(unchecked) private var selector: QueryDefinition.Selector?
   @exclusivity(unchecked) private var output: AnyValue?
-  @exclusivity(unchecked) private var comparison: (kind: AnyValue.Type, isEqual: AnyValue.Comparator?)?
+  /// Nil until it has been looked up. An observer shows one type of data for life.
+  @exclusivity(unchecked) private var comparator: (any ComparableKind.Type)??
 
   /// What `pageFlags` were worked out from.
   @exclusivity(unchecked) private var pages: AnyValue?
   @exclusivity(unchecked) private var pageFlags: Properties = []
 
   /// Whether equal results of `select` or a placeholder can be recognised.
-  var canCompare: Bool { comparison?.isEqual != nil }
+  var canCompare: Bool { (comparator ?? nil) != nil }
 
   /// Prepares for another entry, carrying over the data of the one that is left, if any.
   func moveOn(keeping data: AnyValue?) {
@@ -70,12 +71,15 @@
 
   private func select(_ value: AnyValue?, _ definition: QueryDefinition) {
     input = value
-    selector = definition.selector
-    let selected: AnyValue? = value.map(definition.selected)
-    if let selected, let output {
-      let kind: AnyValue.Type = type(of: selected)
-      if comparison?.kind != kind { comparison = (kind, kind.comparator) }
-      if comparison?.isEqual?(output, selected) == true { return }
+    if selector !== definition.selector { selector = definition.selector }
+    guard let value else {
+      output = nil
+      return
+    }
+    let selected: AnyValue = definition.selected(value)
+    if let output {
+      if comparator == nil { comparator = .some(type(of: selected).comparator) }
+      if comparator??.isEqual(output, selected) == true { return }
     }
     output = selected
   }

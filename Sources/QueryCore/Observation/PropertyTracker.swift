@@ -49,6 +49,11 @@
     } else {
       mutation()
     }
+    tellListeners()
+  }
+
+  @inline(__always)
+  func tellListeners() {
     for listener in listeners { listener.call?() }
   }
 

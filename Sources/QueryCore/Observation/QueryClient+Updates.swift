@@ -13,9 +13,8 @@ extension QueryClient {
       afterUpdate {
         let observer: QueryObserver<Value> = QueryObserver(client: self, request: request)
         follower.observer = observer
-        observer.subscribe()
-        continuation.yield(QuerySnapshot(state: observer.core.state))
         observer.onChange { continuation.yield($0) }
+        observer.subscribe()
       }
       continuation.onTermination = { [self] _ in afterUpdate { follower.observer = nil } }
     }

@@ -43,6 +43,6 @@ extension QueryObserver {
 
   func read(_ property: Properties) -> QuerySnapshot<Value> {
     core.tracker.access(property)
-    return QuerySnapshot(state: core.state)
+    return QuerySnapshot(state: core.currentState)
   }
 }

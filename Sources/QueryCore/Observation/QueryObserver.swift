@@ -32,7 +32,8 @@ import Observation
   /// Takes a new key, options or closures. A new key, or becoming enabled, fetches if the data is stale.
   public final func setRequest(_ request: QueryRequest<Value>) { core.setDefinition(request.definition) }
 
-  /// Calls `listener` after each change of state, for as long as the observer lives or until the token is cancelled.
+  /// Calls `listener` on subscribing and after each change of state, until the observer is released or the token is
+  /// cancelled.
   @discardableResult
   public final func onChange(_ listener: @escaping @MainActor (QuerySnapshot<Value>) -> Void) -> ListenerToken {
     core.tracker.listen { [unowned core] in listener(QuerySnapshot(state: core.state)) }

@@ -88,9 +88,9 @@ extension Optional: OptionalValue {
 extension InfiniteData {
   /// Whether a page with this parameter is held, where parameters can be compared.
   fileprivate func holds(_ param: PageParam) -> Bool {
-    guard let isEqual: AnyValue.Comparator = Box<PageParam>.comparator else { return false }
+    guard let comparator: any ComparableKind.Type = Box<PageParam>.comparator else { return false }
     let wanted: AnyValue = Box(param)
-    return pageParams.contains { isEqual(wanted, Box($0)) }
+    return pageParams.contains { comparator.isEqual(wanted, Box($0)) }
   }
 }
 

@@ -46,10 +46,16 @@ public final class QueryContext: Sendable {
 
 extension QueryContext {
   /// An exchange between a loader and a key's `run()` about one value or page.
-  struct Revalidation {
-    var cached: (any Sendable)?
-    var validator: String?
-    var isUnchanged: Bool = false
+  final class Revalidation: Sendable {
+    let cached: (any Sendable)?
+    let validator: String?
+    let isUnchanged: Bool
+
+    init(cached: (any Sendable)? = nil, validator: String?, isUnchanged: Bool = false) {
+      self.cached = cached
+      self.validator = validator
+      self.isUnchanged = isUnchanged
+    }
   }
 
   /// The cached value or page that `key` is being run to replace, with the validator recorded for it.

@@ -2,8 +2,6 @@
 ///
 /// Its class, called a kind, stands for the data's type.
 package class AnyValue: @unchecked Sendable {  // Immutable, so it needs no lock.
-  typealias Comparator = @Sendable (AnyValue, AnyValue) -> Bool
-
   /// The type of the data in boxes of this kind.
   package class var valueType: Any.Type { Never.self }
 
@@ -11,7 +9,7 @@ package class AnyValue: @unchecked Sendable {  // Immutable, so it needs no lock
   package class func boxing(_ value: Any) -> AnyValue? { nil }
 
   /// The data's `==`, if it has one. Finding it costs a conformance look-up, so hot paths keep it.
-  class var comparator: Comparator? { nil }
+  static var comparator: (any ComparableKind.Type)? { self as? any ComparableKind.Type }
 
   package var base: any Sendable { () }
 
@@ -35,8 +33,6 @@ final class Box<Value>: AnyValue, @unchecked Sendable {  // Immutable, and made 
 
   override class func boxing(_ value: Any) -> AnyValue? { (value as? Value).map(Box.init(ofSendableType:)) }
 
-  override class var comparator: Comparator? { (Value.self as? any Equatable.Type).map { comparing($0) } }
-
   override func transformed(by transform: some ValueTransform) -> AnyValue? {
     transform.applied(to: value).map(Box.init(ofSendableType:))
   }
@@ -50,8 +46,14 @@ protocol ValueTransform {
   func applied<Value>(to value: Value) -> Value?
 }
 
-private func comparing<Value: Equatable>(_ type: Value.Type) -> AnyValue.Comparator {
-  let compare: (AnyValue, AnyValue) -> Bool = { $0.open(Value.self) == $1.open(Value.self) }
-  // Only the conformance is captured, and that of a `Sendable` type cannot be tied to an actor.
-  return unsafeBitCast(compare, to: AnyValue.Comparator.self)
+/// A kind whose data is `Equatable`.
+protocol ComparableKind {
+  /// Both boxes must be of this kind. Calls app code.
+  static func isEqual(_ first: AnyValue, _ second: AnyValue) -> Bool
+}
+
+extension Box: ComparableKind where Value: Equatable {
+  static func isEqual(_ first: AnyValue, _ second: AnyValue) -> Bool {
+    unsafeDowncast(first, to: Box.self).value == unsafeDowncast(second, to: Box.self).value
+  }
 }

@@ -44,10 +44,10 @@ struct EntryStore {
     return (entry, twin)
   }
 
-  mutating func remove(_ entry: Entry) {
+  mutating func remove(_ entry: Entry, effects: inout Effects) {
     table(for: entry.keyType).remove(entry)
     entry.isStored = false
-    pathIndex?.remove(entry)
+    pathIndex?.remove(entry, effects: &effects)
     for tag in entry.existingDetails?.tags ?? [] {
       tagged[tag]?.remove(entry)
       if tagged[tag]?.isEmpty == true { tagged[tag] = nil }

@@ -4,15 +4,28 @@
 /// needs them, and their paths are computed outside the lock.
 final class PathIndex {
   /// Deeper parts are compared rather than indexed, which bounds the tree whatever the keys.
-  private static let maximumDepth: Int = 8
+  private static var maximumDepth: Int { 8 }
 
-  /// Holds the hashes of parts, not the parts, so that dropping a node releases nothing of the app's.
   private final class Node {
-    var children: [Int: Node] = [:]
-    var entries: Set<Entry> = []
+    /// Also its key in its parent, so that removing it from there releases nothing of the app's.
+    let part: PathPart?
+    @exclusivity(unchecked) var children: [PathPart: Node] = [:]
+    /// Nearly every path is that of one entry, which then needs no set.
+    @exclusivity(unchecked) var entry: Entry?
+    @exclusivity(unchecked) var moreEntries: Set<Entry> = []
+
+    init(part: PathPart?) { self.part = part }
+
+    var isEmpty: Bool { entry == nil && moreEntries.isEmpty && children.isEmpty }
+
+    func collect(into entries: inout [Entry]) {
+      if let entry { entries.append(entry) }
+      if !moreEntries.isEmpty { entries += moreEntries }
+      if !children.isEmpty { for child in children.values { child.collect(into: &entries) } }
+    }
   }
 
-  private let root: Node = Node()
+  private let root: Node = Node(part: nil)
   private var waiting: Set<Entry>
 
   init(expecting entries: [Entry]) { waiting = Set(entries) }
@@ -27,40 +40,40 @@ final class PathIndex {
     if waiting.isEmpty { waiting = [] }
     entry.path = path
     var node: Node = root
-    for step in PathIndex.steps(of: path) {
-      let child: Node = node.children[step] ?? Node()
-      node.children[step] = child
-      node = child
+    for part in path.parts.prefix(PathIndex.maximumDepth) {
+      if let child: Node = node.children[part] {
+        node = child
+      } else {
+        let child: Node = Node(part: part)
+        node.children[part] = child
+        node = child
+      }
     }
-    node.entries.insert(entry)
+    if node.entry == nil { node.entry = entry } else { node.moreEntries.insert(entry) }
   }
 
-  func remove(_ entry: Entry) {
+  func remove(_ entry: Entry, effects: inout Effects) {
     waiting.remove(entry)
-    if let path: QueryPath = entry.path { remove(entry, below: root, steps: PathIndex.steps(of: path)[...]) }
+    guard let path: QueryPath = entry.path else { return }
+    remove(entry, below: root, parts: path.parts.prefix(PathIndex.maximumDepth), effects: &effects)
   }
 
   func entries(under prefix: QueryPath) -> [Entry] {
     var node: Node? = root
-    for step in PathIndex.steps(of: prefix) { node = node?.children[step] }
+    for part in prefix.parts.prefix(PathIndex.maximumDepth) { node = node?.children[part] }
     var entries: [Entry] = []
-    if let node { collect(node, matching: prefix, into: &entries) }
-    return entries
+    entries.reserveCapacity(node?.children.count ?? 0)
+    node?.collect(into: &entries)
+    return prefix.parts.count > PathIndex.maximumDepth
+      ? entries.filter { $0.path?.starts(with: prefix) == true } : entries
   }
 
-  private static func steps(of path: QueryPath) -> [Int] { path.parts.prefix(maximumDepth).map(\.hashValue) }
-
-  private func collect(_ node: Node, matching prefix: QueryPath, into entries: inout [Entry]) {
-    for entry in node.entries where entry.path?.starts(with: prefix) == true { entries.append(entry) }
-    for child in node.children.values { collect(child, matching: prefix, into: &entries) }
-  }
-
-  private func remove(_ entry: Entry, below node: Node, steps: ArraySlice<Int>) {
-    guard let step: Int = steps.first, let child: Node = node.children[step] else {
-      node.entries.remove(entry)
+  private func remove(_ entry: Entry, below node: Node, parts: ArraySlice<PathPart>, effects: inout Effects) {
+    guard let part: PathPart = parts.first, let child: Node = node.children[part] else {
+      if node.entry === entry { node.entry = nil } else { node.moreEntries.remove(entry) }
       return
     }
-    remove(entry, below: child, steps: steps.dropFirst())
-    if child.children.isEmpty && child.entries.isEmpty { node.children[step] = nil }
+    remove(entry, below: child, parts: parts.dropFirst(), effects: &effects)
+    if child.isEmpty { effects.retire(node.children.removeValue(forKey: part)) }
   }
 }

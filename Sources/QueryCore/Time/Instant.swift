@@ -3,6 +3,8 @@ package struct Interval: Comparable, Sendable {
   package static var zero: Interval { Interval(nanoseconds: 0) }
   package static var forever: Interval { Interval(nanoseconds: .max) }
 
+  private static let longest: Duration = .seconds(Int64.max / 1_000_000_000)
+
   package let nanoseconds: Int64
 
   init(nanoseconds: Int64) { self.nanoseconds = max(0, nanoseconds) }
@@ -10,7 +12,7 @@ package struct Interval: Comparable, Sendable {
   package init(_ duration: Duration) {
     if duration <= .zero {
       self = .zero
-    } else if duration >= .seconds(Int64.max / 1_000_000_000) {
+    } else if duration >= Interval.longest {
       self = .forever
     } else {
       let (seconds, attoseconds): (Int64, Int64) = duration.components
