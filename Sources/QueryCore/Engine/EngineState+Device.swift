@@ -7,9 +7,12 @@ extension EngineState {
     let waiting: [Mutation] = mutations.inOrder.filter { $0.isPaused && !$0.isHeld }
     for mutation in waiting where mutation.phase == .paused { attempt(mutation) }
     if waiting.isEmpty { return didCatchUp() }
-    // A refetch now would show the server as it was before the queue. A first load has nothing to lose.
+    // A refetch now would show the server as it was before the queue. A first load has nothing to lose, and what a
+    // job awaits may be what the queue is waiting for.
     mutations.addBarrier(waiting)
-    resumeFetches { $0.value == nil }
+    resumeFetches { entry in
+      entry.value == nil || (entry.details.queuedPages + [entry.fetch]).contains { $0?.audience.includesJob == true }
+    }
   }
 
   /// The network is back, and the mutations that waited for it have finished.

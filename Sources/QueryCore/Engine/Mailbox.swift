@@ -39,7 +39,9 @@ extension EngineState {
     mailbox.errands.append(errand)
   }
 
-  mutating func snapshot(of entry: Entry?) -> EntryState { EntryState(entry, tick: tick(), now: now) }
+  mutating func snapshot(of entry: Entry?) -> EntryState {
+    EntryState(entry, tick: tick(), clearedAt: clearedAt, now: now)
+  }
 
   fileprivate mutating func takeMail() -> Mail {
     var mail: Mail = Mail(errands: mailbox.errands)

@@ -20,8 +20,10 @@ extension EngineState {
     let awaitsRefetch: Bool = fetch.isSuperseded && details.owesRefetch && isOnline
     if awaitsRefetch || details.layers.contains(where: \.isInFlight) {
       fetch.heldAnswer = answer
-      // Those who asked for a page wait on, or they would ask for the same one again and again.
-      if fetch.intent.direction == nil { answerAudience(of: fetch, with: .success(arrival.value)) }
+      if fetch.intent.direction == nil { return answerAudience(of: fetch, with: .success(arrival.value)) }
+      // Those who asked for a page wait on, or they would ask for the same one again and again. A caller only joined
+      // it, and may be the very mutation that holds it back.
+      effects.resolve(fetch.audience.ending.take(), with: .success(arrival.value))
     } else if !fetch.isSuperseded {
       commit(arrival, of: fetch)
     } else if entry.value == nil && entry.isActive {

@@ -61,4 +61,6 @@ final class Audience: @unchecked Sendable {  // Guarded by the engine's lock.
   var endingOrPause: Promise<AnyValue?>?
   /// The callers of `fetchQuery`, for whom a fetch goes on without observers.
   @exclusivity(unchecked) var callerCount: Int = 0
+  /// A fetcher or a mutation has awaited it, so the queue of mutations may be waiting for it.
+  var includesJob: Bool = false
 }

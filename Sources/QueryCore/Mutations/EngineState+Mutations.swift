@@ -104,7 +104,11 @@ extension EngineState {
       effects.resolve(mutation.ending, with: .failure(QueryError.cancelled))
     }
     mutations = MutationQueue()
-    if let survivor { mutations.register(survivor) }
+    if let survivor {
+      mutations.register(survivor)
+      // Its edits are of what has been cleared, and nothing would withdraw them a second time.
+      _ = mutations.endEdits(of: survivor)
+    }
     publishActivity()
   }
 }

@@ -7,6 +7,7 @@
   @exclusivity(unchecked) private var placeholder: AnyValue??
   @exclusivity(unchecked) private var hidesPlaceholder: Bool = false
   @exclusivity(unchecked) private var wipedAt: Tick?
+  @exclusivity(unchecked) private var clearedAt: Tick = 0
 
   /// What `output` was made from.
   @exclusivity(unchecked) private var input: AnyValue?
@@ -40,6 +41,8 @@
 
   func project(_ entry: EntryState, _ definition: QueryDefinition, _ settings: Settings) -> ObservedState {
     if entry.wipedAt != wipedAt { noteWipe(at: entry.wipedAt) }
+    // The observer may have left its last key before the news of a `clear` reached it there.
+    if entry.clearedAt > clearedAt { (previous, placeholder, clearedAt) = (nil, nil, entry.clearedAt) }
     var flags: Properties = []
     var value: AnyValue? = entry.shown.resolve()
     if value != nil {

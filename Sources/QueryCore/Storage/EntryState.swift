@@ -2,9 +2,11 @@ import Foundation
 
 /// An entry at one moment, to be read outside the lock. All of its observers share one.
 final class EntryState: Sendable {
-  static let empty: EntryState = EntryState(nil, tick: 0, now: .start)
+  static let empty: EntryState = EntryState(nil, tick: 0, clearedAt: 0, now: .start)
 
   let tick: Tick
+  /// When the client was last cleared.
+  let clearedAt: Tick
   let shown: ShownValue
   let updatedOn: Date?
   let isInvalidated: Bool
@@ -20,10 +22,11 @@ final class EntryState: Sendable {
   /// How old the data is, or nil if it is stale for everyone.
   private let age: Interval?
 
-  init(_ entry: Entry?, tick: Tick, now: Instant) {
+  init(_ entry: Entry?, tick: Tick, clearedAt: Tick, now: Instant) {
     let details: Entry.Details? = entry?.existingDetails
     let fetch: Fetch? = details?.fetch
     self.tick = tick
+    self.clearedAt = clearedAt
     shown = entry?.shown ?? ShownValue(base: nil, overlay: nil)
     updatedOn = shown.base == nil ? nil : entry?.date
     isInvalidated = entry?.isInvalidated ?? false
