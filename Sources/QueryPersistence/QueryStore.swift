@@ -11,15 +11,15 @@ public struct QueryStore: Sendable {
     public static var `default`: Options { Options() }
 
     /// Data that was last updated longer ago than this is a miss, and is deleted. The outbox has no such limit.
-    public var maximumAge: Duration
+    public var maxAge: Duration
     /// How many bytes of keys and data are kept. The least recently used go first. The outbox does not count.
     public var sizeBudget: Int
     /// Whether this process may send the outbox. Nil means yes in an app, and no in an extension such as a widget.
     public var sendsOutbox: Bool?
 
     /// Options with the given values.
-    public init(maximumAge: Duration = .forever, sizeBudget: Int = 50_000_000, sendsOutbox: Bool? = nil) {
-      self.maximumAge = maximumAge
+    public init(maxAge: Duration = .forever, sizeBudget: Int = 50_000_000, sendsOutbox: Bool? = nil) {
+      self.maxAge = maxAge
       self.sizeBudget = sizeBudget
       self.sendsOutbox = sendsOutbox
     }

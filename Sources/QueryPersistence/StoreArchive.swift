@@ -140,13 +140,13 @@ final class StoreArchive: Archive {
     } catch {
       scheduler.didWrite(failed: true)
       // A lock passes by itself. Other failures wait for the next change.
-      if StoreError.Code.locked ~= error { scheduler.writeSoon() }
+      if StoreError.Kind.locked ~= error { scheduler.writeSoon() }
       throw error
     }
   }
 
   private var oldestDate: Date {
-    let age: Interval = Interval(options.maximumAge)
+    let age: Interval = Interval(options.maxAge)
     return time.date - (age == .forever ? .infinity : Double(age.nanoseconds) / 1e9)
   }
 }

@@ -21,8 +21,13 @@ for index in stride(from: 0, to: arguments.count, by: 2) {
   options[arguments[index]] = value
 }
 
-let tally: Tally = try await Killer(seed: UInt64(options["--seed", default: 1])).run(
-  kills: options["--kills", default: 1])
-print("\(tally.applied) mutations applied, \(tally.replayed) repeated requests ignored, \(tally.restored) restored")
-print("\(tally.kills) kills, \(tally.lost) lost, \(tally.duplicated) duplicated, \(tally.corrupt) corrupt")
-exit(tally.lost + tally.duplicated + tally.corrupt == 0 ? 0 : 1)
+#if os(Linux) || os(macOS)
+  let tally: Tally = try await Killer(seed: UInt64(options["--seed", default: 1])).run(
+    kills: options["--kills", default: 1])
+  print("\(tally.applied) mutations applied, \(tally.replayed) repeated requests ignored, \(tally.restored) restored")
+  print("\(tally.kills) kills, \(tally.lost) lost, \(tally.duplicated) duplicated, \(tally.corrupt) corrupt")
+  exit(tally.lost + tally.duplicated + tally.corrupt == 0 ? 0 : 1)
+#else
+  FileHandle.standardError.write(Data("query-kill-test runs on Linux and macOS\n".utf8))
+  exit(2)
+#endif

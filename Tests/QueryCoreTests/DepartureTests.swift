@@ -135,4 +135,17 @@ import Testing
     let observer = world.observe()
     #expect(observer.data == "written" && observer.isStale && observer.isFetching)
   }
+
+  @Test func aPlaceholderDoesNotCarryDataPastAClear() async {
+    func request(_ key: String) -> QueryRequest<String> {
+      QueryRequest(key: key, fetch: { [world] in try await world.answer(key) }, placeholderData: { $0 })
+    }
+    let observer = world.observe(request("alice"))
+    await world.wait(1)
+    observer.unsubscribe()
+    world.client.clear()
+    observer.setRequest(request("bob"))
+    observer.subscribe()
+    #expect(observer.data == nil)
+  }
 }

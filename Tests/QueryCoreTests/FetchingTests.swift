@@ -208,4 +208,26 @@ import Testing
     #expect(await events.contains { $0.kind == .removed })
     withExtendedLifetime(client) {}
   }
+
+  @Test func anUpdaterThatWritesItsOwnKeyEnds() {
+    world.client.setQueryData(key: "n", data: 1)
+    world.client.setQueryData(key: "n") { (_: Int?) in
+      world.client.setQueryData(key: "n", data: 10)
+      return 2
+    }
+    #expect(world.client.getQueryData(key: "n") == 2)
+    #expect(world.test.warnings == ["An updater of n writes to that same key."])
+  }
+
+  @Test func aCancelledFetcherCannotWriteAfterItsEntryIsRemoved() async {
+    let request = QueryRequest(key: "a") {
+      await world.sleepStubbornly(1)
+      world.client.setQueryData(key: "late", data: 1)
+    }
+    await world.begin { await world.client.prefetchQuery(request) }
+    world.client.cancelQueries(key: "a")
+    world.client.removeQueries(key: "a")
+    await world.wait(1)
+    #expect(world.cachedKeys == [])
+  }
 }

@@ -174,4 +174,22 @@ private struct Typed: QueryKey {
     #expect(client.fetchingCount() == 0)
     withExtendedLifetime([fresh, stale, disabled]) {}
   }
+
+  @Test func anOptionalPartIsWhatItWraps() {
+    #expect(QueryPath("u", "5" as String?, 6 as Int?) == QueryPath("u", "5", 6))
+    #expect(QueryPath("u", nil as String?) != QueryPath("u"))
+    #expect(QueryPath("u", 6)[1, as: Int.self] == 6 && QueryPath("u")[1, as: Int.self] == nil)
+    client.setQueryData(key: Int64(5), data: 1)
+    #expect(client.getQueryData(key: 5) == 1 && client.getQuery(key: 5)?.typedKey(as: Int64.self) == 5)
+  }
+
+  @Test func anOptionalIsStoredAsItIsIfItsTypeIsNamed() async throws {
+    client.setQueryData(key: "maybe", data: nil, as: Int?.self)
+    #expect(try await client.ensureQueryData(QueryRequest<Int?>(key: "maybe") { 1 }) == nil)
+  }
+
+  @Test func dataOfAnotherTypeThanTheKeysIsLogged() {
+    client.setQueryData(key: Typed(id: 1)) { (_: Int?) in 1 }
+    #expect(world.test.warnings == ["The key Typed(id: 1) fetches String, but is used here for Int."])
+  }
 }

@@ -194,7 +194,7 @@ import Testing
     #expect(world.cachedKeys == [])
   }
 
-  @Test func aPageAskedForDuringAnEditFollowsTheRefetch() async {
+  @Test(arguments: [true, false]) func aPageAskedForDuringAnEditArrivesOnceItIsSafe(isOfRow: Bool) async {
     let likes = Shared(0)
     let feed = InfiniteQueryObserver(
       client: world.client,
@@ -209,11 +209,18 @@ import Testing
     let history = feed.history()
     let page = await world.begin { try await feed.fetchNextPage()?.rows.count }
     let like = MutationRequest<Void, Void>(optimisticUpdate: { _, cache in
-      cache.editRow(Book.self, id: 0) { $0.likes += 1 }
+      if isOfRow {
+        cache.editRow(Book.self, id: 0) { $0.likes += 1 }
+      } else {
+        cache.edit(.all, as: InfiniteData<[Book], Int>.self) { $0.pages[0][0].likes += 1 }
+      }
     }) {
       [server] in try await server.halfWay(through: 3) { likes.update { $0 += 1 } }
     }
     MutationObserver(client: world.client, request: like).mutate()
+    await world.wait(2)
+    // Only a row's edit is known to leave the new page alone.
+    #expect(page.hasEnded == isOfRow)
     await world.wait(10)
     #expect(history.value.map { $0?.rows.map(\.likes) } == [[0], [1], [1, 0]] && page.value == 2)
   }

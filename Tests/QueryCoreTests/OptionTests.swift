@@ -208,4 +208,15 @@ import Testing
     await world.wait(1)
     #expect(observer.isStale)
   }
+
+  @Test func aSuccessEndsAnErrorsDelay() async {
+    let world = World()
+    world.failure.value = Advised(retryAdvice: .after(.hours(1)))
+    let observer = world.observe("a", QueryOptions(retry: .none, refetchInterval: .seconds(10)))
+    await world.wait(1)
+    world.failure.value = nil
+    observer.invalidate()
+    await world.wait(12)
+    #expect(observer.data == "a#3")
+  }
 }

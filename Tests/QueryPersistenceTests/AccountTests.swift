@@ -57,7 +57,7 @@ import Testing
     let other = OtherConnection(scratch.database)
     try other.run("BEGIN")
     try other.run("SELECT * FROM entries")
-    #expect(await code { try await app.store.wipe() } == .locked)
+    #expect(await kind { try await app.store.wipe() } == .locked)
     #expect(app.title(1) == nil)
     try other.run("COMMIT")
     await app.test.advance(by: .seconds(5))

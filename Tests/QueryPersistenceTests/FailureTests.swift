@@ -18,10 +18,10 @@ import Testing
   }
 
   /// What every failure has in common: a clear error, a working cache, and no mutation sent unsaved.
-  private func expectRefusal(_ app: Launch, with expected: StoreError.Code) async throws {
+  private func expectRefusal(_ app: Launch, with expected: StoreError.Kind) async throws {
     #expect(try await app.client.fetchQuery(SavedBook(id: 9)).title == "From the server")
-    #expect(await code { try await app.store.flush() } == expected)
-    #expect(await code { try await app.client.mutate(Post(thread: "new"), parameter: "new") } == expected)
+    #expect(await kind { try await app.store.flush() } == expected)
+    #expect(await kind { try await app.client.mutate(Post(thread: "new"), parameter: "new") } == expected)
     await app.test.settle()
     #expect(app.title(9) == "From the server")
     #expect(!app.server.texts.contains("new"))
@@ -78,8 +78,8 @@ import Testing
     let large = String(repeating: "x", count: 100_000)
     app.save(large, as: 1)
     app.client.removeQueries(filter: .key(SavedBook(id: 2)))
-    #expect(await code { try await app.store.flush() } == .diskFull)
-    #expect(await code { try await app.client.mutate(Post(), parameter: large) } == .diskFull)
+    #expect(await kind { try await app.store.flush() } == .diskFull)
+    #expect(await kind { try await app.client.mutate(Post(), parameter: large) } == .diskFull)
     app.post("small")
     #expect(app.title(1) == large)
     try await app.quit()
@@ -96,7 +96,7 @@ import Testing
     try other.run("BEGIN IMMEDIATE")
     let app = Launch(scratch, isConnected: false, storage: storage())
     for id in 1...1100 { app.save("Newer", as: id) }
-    #expect(await code { try await app.store.flush() } == .locked)
+    #expect(await kind { try await app.store.flush() } == .locked)
     try other.run("COMMIT")
     try await app.quit()
     #expect(try scratch.sql("SELECT invalidated FROM entries") == ["1", "1"])
@@ -155,7 +155,7 @@ import Testing
     let app = Launch(scratch)
     #expect(app.title(1) == nil)
     try await expectRefusal(app, with: .newerFormat)
-    #expect(await code { try await app.store.wipe() } == .newerFormat)
+    #expect(await kind { try await app.store.wipe() } == .newerFormat)
     #expect(contents == before)
   }
 

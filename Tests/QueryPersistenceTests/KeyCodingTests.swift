@@ -123,7 +123,7 @@ private struct Wrapped<Value: Codable & Hashable & Sendable>: PersistentQueryKey
     test.client.persist(in: scratch.directory) { problem in heard.withLock { $0.append(problem) } }
     for _ in 1...3 { #expect(test.client.getQueryData(SavedBook(id: 1)) == nil) }
     await test.settle()
-    #expect(heard.withLock { $0.map(\.code) } == [.notDecodable])
+    #expect(heard.withLock { $0.map(\.kind) } == [.notDecodable])
     #expect(heard.withLock { $0.first?.description.contains("SavedBook") } == true)
   }
 

@@ -215,7 +215,7 @@ import Testing
     }
     let ids = try await queueOffline("a")
     for (types, code) in [([], .unknownMutation), ([Changed.self], .notDecodable)]
-      as [([any DurableMutationKey.Type], StoreError.Code)]
+      as [([any DurableMutationKey.Type], StoreError.Kind)]
     {
       let app = Launch(scratch, mutations: types)
       app.store.retry(ids[0])
@@ -240,8 +240,8 @@ import Testing
     }
     let app = Launch(scratch, mutations: [Upload.self])
     app.client.setQueryData(key: Screen.comments, data: ["old"])
-    #expect(await code { try await app.client.mutate(Upload(), parameter: OneWay()) } == .notEncodable)
-    #expect(await code { try await app.client.mutate(Post(), parameter: "unlisted") } == .unknownMutation)
+    #expect(await kind { try await app.client.mutate(Upload(), parameter: OneWay()) } == .notEncodable)
+    #expect(await kind { try await app.client.mutate(Post(), parameter: "unlisted") } == .unknownMutation)
     #expect(app.server.texts == [] && app.store.outbox == [] && app.comments == ["old"])
   }
 

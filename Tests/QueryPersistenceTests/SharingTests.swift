@@ -47,7 +47,7 @@ import Testing
   @Test func widgetQueuesAndTheAppSends() async throws {
     let app = Launch(scratch)
     let widget = Launch(scratch, options: QueryStore.Options(sendsOutbox: false))
-    #expect(await code { try await widget.client.mutate(Post(), parameter: "a") } == .leftForSender)
+    #expect(await kind { try await widget.client.mutate(Post(), parameter: "a") } == .leftForSender)
     try await widget.store.flush()
     #expect(widget.store.outbox.map(\.status) == [.pending])
     app.test.isAppActive = false
@@ -85,7 +85,7 @@ import Testing
     sender.post("a")
     await sender.test.settle()
     let other = Launch(scratch)
-    #expect(await code { try await other.client.mutate(Post(), parameter: "b") } == .leftForSender)
+    #expect(await kind { try await other.client.mutate(Post(), parameter: "b") } == .leftForSender)
     await other.test.settle()
     sender.test.isConnected = true
     await sender.test.settle()

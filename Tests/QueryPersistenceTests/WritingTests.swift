@@ -81,8 +81,8 @@ import Testing
     #expect([1, 2].map { next.isInvalidated(SavedBook(id: $0)) } == [false, true])
   }
 
-  @Test func maximumAgeMakesAMissAndDeletes() async throws {
-    let options = QueryStore.Options(maximumAge: .hours(1))
+  @Test func maxAgeMakesAMissAndDeletes() async throws {
+    let options = QueryStore.Options(maxAge: .hours(1))
     let first = Launch(scratch, options: options)
     first.save("Old", as: 1)
     await first.test.advance(by: .seconds(10))
@@ -123,7 +123,7 @@ import Testing
 
   @Test(arguments: [Duration.seconds(-1), .zero, .forever], [Int.min, 0, .max])
   func extremeLimitsSaturate(age: Duration, budget: Int) async throws {
-    let options = QueryStore.Options(maximumAge: age, sizeBudget: budget)
+    let options = QueryStore.Options(maxAge: age, sizeBudget: budget)
     let first = Launch(scratch, options: options)
     first.save("Saved", as: 1)
     try await first.quit()

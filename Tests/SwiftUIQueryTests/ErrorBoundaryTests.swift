@@ -37,6 +37,30 @@ import Testing
     #expect(stage.text == "a3" && stage.requests.count == 3)
   }
 
+  @Test(arguments: [0.0, 5]) func oneRetryServesEveryQueryThatFailedUnderIt(delay: Double) async throws {
+    let stage = Stage(options: QueryOptions(refetchOnAppear: .never, retry: .none, throwOnError: true))
+    stage.show {
+      VStack {
+        Probe(Query(stage.key("a")))
+        Probe(Query(stage.key("b")))
+      }
+      .errorBoundary()
+    }
+    await stage.wait()
+    stage.server.failing = ["a", "b"]
+    for name in ["a", "b"] {
+      stage.test.start { [client = stage.client, key = stage.key(name)] in
+        await client.refetchQueries(key: key, exact: true)
+      }
+      await stage.wait(delay)
+    }
+    await stage.wait()
+    stage.server.failing = []
+    try await stage.tap("Retry")
+    await stage.wait(3)
+    #expect(stage.lines == ["a3", "b3"])
+  }
+
   @Test(arguments: System.allCases) func theNearestBoundaryTakesTheError(system: System) async {
     let stage = Stage(system)
     stage.server.failing = ["a"]

@@ -10,8 +10,7 @@ extension Engine {
   func outdateSavedRows(for edits: [Edit], of mutation: Mutation) {
     guard read({ $0.archive != nil }) else { return }
     for edit in edits {
-      let inMemory: Set<PathPart> = Set(
-        entries(matching: edit.filter).filter { edit.accepts($0.kind) }.map { PathPart.other($0.key) })
+      let inMemory: Set<PathPart> = Set(entries(editableBy: edit).map { PathPart.other($0.key) })
       // A row of a key type that this launch has not used has no known kind, and may hold anything.
       let rows: QueryFilter = edit.filter.where { [accepts = edit.accepts] row in
         (row.kind == AnyValue.self || accepts(row.kind)) && !inMemory.contains(.other(row.key))

@@ -51,6 +51,13 @@ extension QueryClient {
     store(data, for: key, updatedAt: updatedAt)
   }
 
+  /// Stores data of a type that is spelled out, which is the way to store an Optional as it is.
+  public func setQueryData<Value: Sendable>(
+    key: some QueryIdentity, data: Value, as type: Value.Type, updatedAt: Date? = nil
+  ) {
+    store(data, for: key, updatedAt: updatedAt)
+  }
+
   /// Replaces a key's data by what `updater` returns, unless that is nil.
   ///
   /// The updater sees the data beneath any pending optimistic edits. No update is lost to a race, so an updater
@@ -82,6 +89,10 @@ extension QueryClient {
 // MARK: Mistakes that would otherwise compile in silence
 
 extension QueryClient {
+  /// Warns of a key that does not say what type its data has, and returns nil.
+  @available(*, deprecated, message: "This key has no run(), so use getQueryData(key:as:).")
+  public func getQueryData<Key: QueryKey>(_ key: Key) -> Never? where Key.Output == Never { nil }
+
   /// Stores the data of a key that fetches itself.
   @_disfavoredOverload
   public func setQueryData<Key: QueryKey>(key: Key, data: Key.Output, updatedAt: Date? = nil) {
@@ -102,13 +113,15 @@ extension QueryClient {
   }
 
   /// Warns of an Optional, and stores what it wraps.
-  @_disfavoredOverload @available(*, deprecated, message: "The data is an Optional. Unwrap it, or use an updater.")
+  @_disfavoredOverload
+  @available(*, deprecated, message: "The data is an Optional. Unwrap it, or name its type with as:.")
   public func setQueryData<Value: Sendable>(key: some QueryIdentity, data: Value?, updatedAt: Date? = nil) {
     if let data { store(data, for: key, updatedAt: updatedAt) }
   }
 
   /// Warns of an Optional, and stores what it wraps.
-  @_disfavoredOverload @available(*, deprecated, message: "The data is an Optional. Unwrap it, or use an updater.")
+  @_disfavoredOverload
+  @available(*, deprecated, message: "The data is an Optional. Unwrap it, or name its type with as:.")
   public func setQueryData<Key: QueryKey, Value: Sendable>(key: Key, data: Value?, updatedAt: Date? = nil)
   where Key.Output == Never {
     if let data { store(data, for: key, updatedAt: updatedAt) }

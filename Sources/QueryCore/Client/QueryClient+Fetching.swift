@@ -42,18 +42,27 @@ extension QueryClient {
 
 extension QueryClient {
   /// Warns of a key that cannot fetch itself, and throws.
-  @available(*, deprecated, message: "This key has no run(). Add one, or pass a QueryRequest with a fetch closure.")
+  @available(
+    *, deprecated,
+    message: "This key has no run(). Add one, pass a fetch closure, or for a paged key use the infinite form."
+  )
   public func fetchQuery<Key: QueryKey>(_ key: Key) async throws -> Never where Key.Output == Never {
     throw QueryError.missingFetcher(for: Key.self)
   }
 
   /// Warns of a key that cannot fetch itself, and throws.
-  @available(*, deprecated, message: "This key has no run(). Add one, or pass a QueryRequest with a fetch closure.")
+  @available(
+    *, deprecated,
+    message: "This key has no run(). Add one, pass a fetch closure, or for a paged key use the infinite form."
+  )
   public func ensureQueryData<Key: QueryKey>(_ key: Key) async throws -> Never where Key.Output == Never {
     throw QueryError.missingFetcher(for: Key.self)
   }
 
   /// Warns of a key that cannot fetch itself, and does nothing.
-  @available(*, deprecated, message: "This key has no run(). Add one, or pass a QueryRequest with a fetch closure.")
+  @available(
+    *, deprecated,
+    message: "This key has no run(). Add one, pass a fetch closure, or for a paged key use the infinite form."
+  )
   public func prefetchQuery<Key: QueryKey>(_ key: Key) async where Key.Output == Never {}
 }

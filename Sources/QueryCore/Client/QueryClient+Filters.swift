@@ -53,4 +53,19 @@ extension QueryClient {
       for entry in entries { state.remove(entry) }
     }
   }
+
+  /// Stops the fetches of the entries whose paths start with that of `key`, or with `exact` only its own.
+  public func cancelQueries(key: some QueryIdentity, exact: Bool = false) {
+    cancelQueries(filter: .key(key, exact: exact))
+  }
+
+  /// Resets the entries whose paths start with that of `key`, or with `exact` only its own.
+  public func resetQueries(key: some QueryIdentity, exact: Bool = false) {
+    resetQueries(filter: .key(key, exact: exact))
+  }
+
+  /// Deletes the entries whose paths start with that of `key`, or with `exact` only its own.
+  public func removeQueries(key: some QueryIdentity, exact: Bool = false) {
+    removeQueries(filter: .key(key, exact: exact))
+  }
 }

@@ -68,9 +68,6 @@ package final class Work: Sendable {
     return try await Work.$current.withValue(self, operation: body, isolation: isolation)
   }
 
-  /// Counts another piece of work in the same ledger, such as a task that this one starts.
-  package func fork() -> Work { ledger.begin() }
-
   package func end() { update { $0.hasEnded = true } }
   func park() { update { $0.parkedCount += 1 } }
   func unpark() { update { $0.parkedCount -= 1 } }

@@ -97,6 +97,7 @@ extension EngineState {
     if let declared: AnyValue.Type = store.table(for: Key.self).declaredKind, declared != kind {
       effects.run { warn("The key \(key) fetches \(declared.valueType), but is used here for \(kind.valueType).") }
     }
+    if kind == Box<Never>.self { effects.run { warn(QueryError.missingFetcher(for: Key.self).description) } }
     entry.gcTime = admission.gcTime
     if !admission.tags.isEmpty { store.add(admission.tags, to: entry) }
     for layer in admission.layers { add(layer, to: entry) }
@@ -117,6 +118,7 @@ extension EngineState {
     if let earlier: DatedValue = entry.details.seed { effects.retire(earlier.value) }
     entry.details.seed = dated
     store(dated, in: entry, saves: false)
+    assumeEditsAreInValue(of: entry)
     restartTimers(of: entry)
   }
 }

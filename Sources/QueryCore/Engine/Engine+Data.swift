@@ -10,7 +10,15 @@ extension Engine {
   }
 
   private func restore(_ key: some QueryIdentity, kind: AnyValue.Type) -> ShownValue? {
-    withEntry(key, kind: kind, onlyIfSaved: true, delivery: .deferred) { $1.shown }
+    if let shown: ShownValue = withEntry(key, kind: kind, onlyIfSaved: true, delivery: .deferred, { $1.shown }) {
+      return shown
+    }
+    #if DEBUG
+      if let other: Entry = read({ $0.store.entries(for: key).first }), other.kind != kind {
+        environment.warn("The key \(key) is read as \(kind.valueType), but holds \(other.kind.valueType).")
+      }
+    #endif
+    return nil
   }
 
   func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: Date?) {
@@ -52,7 +60,13 @@ extension Engine {
       let isDone: Bool? = transition { state in
         if state.isShutDown || state.isDisowned(caller) { return true }
         guard entry.isStored else { return false }
-        guard entry.value === base, entry.leadingConfirmedLayers.count == confirmed.count else { return nil }
+        if entry.value !== base || entry.leadingConfirmedLayers.count != confirmed.count {
+          // An updater that writes its own key would lose every race.
+          let isOwnRival: Bool = entry.details.lastWriter == .some(ObjectIdentifier(Thread.current))
+          entry.details.lastWriter = .some(nil)
+          guard isOwnRival else { return nil }
+          state.effects.run { [environment] in environment.warn("An updater of \(entry.key) writes to that same key.") }
+        }
         state.dropLayers(of: entry) { layer in confirmed.contains { $0.edit === layer.edit } }
         if refreshes {
           state.write(state.dated(value), to: entry)

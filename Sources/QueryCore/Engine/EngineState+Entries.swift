@@ -1,3 +1,5 @@
+import Foundation
+
 extension EngineState {
   /// Gives an entry new data, which clears its error.
   mutating func store(
@@ -10,6 +12,8 @@ extension EngineState {
       effects.retire(details.failure)
       details.failure = nil
       details.validators = validators
+      for index in details.layers.indices { details.layers[index].isInValue = false }
+      if details.lastWriter != nil { details.lastWriter = ObjectIdentifier(Thread.current) }
       if !entry.isInvalidated { details.owesRefetch = false }
     }
     setValue(dated.value, of: entry)
@@ -52,7 +56,7 @@ extension EngineState {
 
   /// Deletes an entry and its saved row. One that is observed stays, empty, for its observers' next fetch.
   mutating func remove(_ entry: Entry) {
-    entry.fetch?.isOrphaned = true
+    entry.existingDetails?.removedAt = tick()
     guard entry.existingDetails != nil else {
       forgetSavedValue(of: entry)
       return evict(entry)

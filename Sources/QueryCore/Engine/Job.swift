@@ -23,8 +23,6 @@ class Job: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   final var awaited: [Entry] = []
   /// The last `clear` that it is not earlier work to.
   final var survivesClearAt: Tick
-  /// Its entry was removed.
-  final var isOrphaned: Bool = false
 
   init(createdAt: Tick) {
     self.createdAt = createdAt
@@ -32,6 +30,9 @@ class Job: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   }
 
   var networkMode: NetworkMode { .online }
+
+  /// Whether its entry has been removed since it started.
+  var isOrphaned: Bool { false }
 
   /// Reports a change of phase.
   func didChangePhase(in state: inout EngineState) {}

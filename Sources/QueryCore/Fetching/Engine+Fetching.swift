@@ -25,9 +25,20 @@ extension Engine {
 
   @inline(never)
   private func land(_ answer: Answer, of fetch: Fetch) {
-    transition { state in
-      fetch.openCallCount -= 1
-      if fetch.phase == .calling { state.land(answer, of: fetch) }
+    // The edits that were tried on the answer, outside the lock, and whether none of them changed it.
+    var trial: (edits: [Edit], isUnedited: Bool)? = nil
+    while true {
+      let untried: [Edit]? = transition { state in
+        let edits: [Edit] = fetch.entry.layers.map(\.edit)
+        // A row's edit leaves alone the lists that lack that row, which so need not wait for its mutation.
+        if trial == nil && !edits.isEmpty && edits.allSatisfy(\.isOfRow) { return edits }
+        fetch.openCallCount -= 1
+        let isUnedited: Bool = trial.map { $0.isUnedited && $0.edits.elementsEqual(edits, by: ===) } ?? false
+        if fetch.phase == .calling { state.land(answer, of: fetch, isUnedited: isUnedited) }
+        return nil
+      }
+      guard let untried else { return }
+      trial = (untried, untried.allSatisfy { answer.value.flatMap($0.apply) == nil })
     }
   }
 

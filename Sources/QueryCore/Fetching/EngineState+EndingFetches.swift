@@ -3,7 +3,8 @@ extension EngineState {
   private static let renderAllowance: Interval = Interval(.seconds(1))
 
   /// Brings an answer into the cache, unless a mutation of the entry makes it doubtful.
-  mutating func land(_ answer: Answer, of fetch: Fetch) {
+  /// `isUnedited` if none of the entry's edits changes it.
+  mutating func land(_ answer: Answer, of fetch: Fetch, isUnedited: Bool = false) {
     let entry: Entry = fetch.entry
     let details: Entry.Details = entry.details
     fetch.phase = .concluding
@@ -11,14 +12,16 @@ extension EngineState {
     var arrival: Revision? = nil
     switch answer {
     case .whole(let revision): arrival = revision
-    case .page(let add): arrival = entry.revision.map(add)
+    case .page(_, let add): arrival = entry.revision.map(add)
     case .nothing: break
     }
-    guard let arrival else { return end(fetch, with: .success(entry.value)) }
+    guard let arrival else { return end(fetch, with: .success(entry.value), reporting: .fetchCancelled) }
     effects.retire(arrival.value)
 
     let awaitsRefetch: Bool = fetch.isSuperseded && details.owesRefetch && isOnline
-    if awaitsRefetch || details.layers.contains(where: \.isInFlight) {
+    if isUnedited && !fetch.isOverwritten {
+      commit(arrival, of: fetch)
+    } else if awaitsRefetch || details.layers.contains(where: \.isInFlight) {
       fetch.heldAnswer = answer
       if fetch.intent.direction == nil { return answerAudience(of: fetch, with: .success(arrival.value)) }
       // Those who asked for a page wait on, or they would ask for the same one again and again. A caller only joined
@@ -29,8 +32,8 @@ extension EngineState {
     } else if entry.value == nil && entry.isActive {
       _ = restart(fetch, FetchOrder(source: fetch.source, cause: .mutation))
     } else {
-      report(.fetchCancelled, entry)
-      end(fetch, with: .success(fetch.intent.direction == nil ? arrival.value : entry.value))
+      end(
+        fetch, with: .success(fetch.intent.direction == nil ? arrival.value : entry.value), reporting: .fetchCancelled)
     }
   }
 
@@ -68,13 +71,14 @@ extension EngineState {
     // A page says nothing of the pages before it, so it neither ends an invalidation nor outdates an edit.
     let staysInvalidated: Bool = fetch.isOutdated || (!isWhole && entry.isInvalidated)
     if isWhole { dropConfirmedLayers(of: entry) }
+    entry.details.quietUntil = .start
     store(
       dated(arrival.value), in: entry, validators: arrival.validators, isInvalidated: staysInvalidated)
     end(fetch, with: .success(arrival.value), reporting: .fetchSucceeded)
   }
 
   private mutating func end(
-    _ fetch: Fetch, with outcome: Result<AnyValue?, any Error>, reporting kind: QueryEvent.Kind? = nil
+    _ fetch: Fetch, with outcome: Result<AnyValue?, any Error>, reporting kind: QueryEvent.Kind
   ) {
     let entry: Entry = fetch.entry
     let details: Entry.Details = entry.details
@@ -84,8 +88,8 @@ extension EngineState {
     restartTimers(of: entry)
     publish(entry)
     publishActivity()
-    if let kind { report(kind, entry, cause: fetch.cause, error: kind == .fetchFailed ? details.failure?.error : nil) }
-    if let kind { callBack(for: kind, of: entry) }
+    report(kind, entry, cause: fetch.cause, error: kind == .fetchFailed ? details.failure?.error : nil)
+    callBack(for: kind, of: entry)
     answerAudience(of: fetch, with: outcome)
 
     guard !details.queuedPages.isEmpty else { return }

@@ -30,7 +30,7 @@ extension EngineState {
     if order.intent.direction != nil { order.intent = .refresh }
     let restarts: Bool =
       switch order.rule {
-      case .join: running.isOutdated && running.intent.direction == nil && !entry.details.owesRefetch
+      case .join: running.isBehind && (order.cause == .request || !entry.details.owesRefetch)
       case .restartIfData: entry.value != nil || running.isOutdated
       case .restart: true
       }

@@ -14,6 +14,8 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   var isOutdated: Bool = false
   /// A mutation of the entry succeeded since it started, so its answer may or may not hold that change.
   var isSuperseded: Bool = false
+  /// A mutation's reply was written to the entry since it started.
+  var isOverwritten: Bool = false
   /// The failure that starting it cleared, which cancelling it brings back.
   var clearedFailure: Failure?
   /// An answer that waits for a mutation of the entry to settle.
@@ -34,9 +36,14 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
     super.init(createdAt: tick)
   }
 
+  /// Whether it reloads the data, but from before a change that a newcomer already knows of.
+  var isBehind: Bool { (isOutdated || isSuperseded) && intent.direction == nil }
+
   var status: FetchStatus { phase == .paused ? .paused : phase == .debouncing ? .idle : .fetching }
 
   override var networkMode: NetworkMode { source.settings.networkMode }
+
+  override var isOrphaned: Bool { entry.details.removedAt > createdAt }
 
   override func didChangePhase(in state: inout EngineState) { state.didChangePhase(of: self) }
 

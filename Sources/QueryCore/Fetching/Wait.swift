@@ -32,15 +32,13 @@ extension EngineState {
     if let caller, caller.openCallCount > 0, isAwaiting(caller, from: entry) { return Wait(failing: .awaitsItself) }
     let fetch: Fetch = fetch(entry, order)
     if fetch.intent.direction == nil, case .whole(let held)? = fetch.heldAnswer { return Wait(.success(held.value)) }
-    if manner == .caller, case .page(let add)? = fetch.heldAnswer {
+    if manner == .caller, case .page(_, let add)? = fetch.heldAnswer {
       return Wait(.success(entry.revision.map(add)?.value))
     }
     let audience: Audience = fetch.audience
-    if caller != nil {
-      audience.includesJob = true
-      // It is waiting for the queue of mutations, which may now be waiting for it.
-      if isOnline && fetch.phase == .paused { attempt(fetch) }
-    }
+    if caller != nil { audience.includesJob = true }
+    // Only automatic refetches wait for the queue of mutations, which may even be waiting for this caller.
+    if isOnline, let running: Fetch = entry.fetch, running.phase == .paused { attempt(running) }
     let promise: Promise<AnyValue?>
     if manner == .caller {
       promise = audience.ending ?? Promise()

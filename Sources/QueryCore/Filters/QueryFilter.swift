@@ -69,6 +69,13 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
     return condition == nil ? name : "\(name) with a condition"
   }
 
+  var namesKey: Bool {
+    switch scope {
+    case .exact, .prefix: true
+    case .all, .type, .tag: false
+    }
+  }
+
   /// A prefix in which empty strings at the end stand for "any".
   static func wildcard(_ key: some QueryIdentity) -> Self {
     Self(scope: .prefix(key.queryPath.droppingWildcards, key: key))

@@ -10,7 +10,11 @@ package enum PathPart: Hashable, Sendable, CustomStringConvertible {
       self = .string(unsafeBitCast(value, to: String.self))
     } else if Value.self == Int.self {
       self = .integer(unsafeBitCast(value, to: Int.self))
-    } else if let key: any PathFamily = value as? any PathFamily, Value.self is any PathFamily.Type {
+    } else if Value.self is any OptionalValue.Type,
+      let wrapped: any Hashable = (value as? any OptionalValue)?.wrapped as? any Hashable
+    {
+      self.init(storedInKey: wrapped)
+    } else if let key: any PathFamily = value as? any PathFamily {
       self = key.part
     } else if let integer: Int = (value as? any BinaryInteger).flatMap({ Int(exactly: $0) }) {
       self = .integer(integer)

@@ -55,6 +55,19 @@ extension Int: QueryIdentity, PathFamily {
   var part: PathPart { .integer(self) }
 }
 
+extension Int64: QueryIdentity, PathFamily {
+  /// A path of this one number, the same as that of an equal `Int`.
+  public var queryPath: QueryPath { QueryPath(parts: [part]) }
+  var part: PathPart { Int(exactly: self).map(PathPart.integer) ?? .other(self) }
+
+  init?(path: QueryPath) {
+    guard let number: Int64 = Int(path: path).map(Int64.init) ?? path[0, as: Int64.self], path.count == 1 else {
+      return nil
+    }
+    self = number
+  }
+}
+
 extension UUID: QueryIdentity, PathFamily {
   /// A path of this one identifier.
   public var queryPath: QueryPath { QueryPath(parts: [part]) }

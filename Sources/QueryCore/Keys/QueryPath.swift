@@ -7,7 +7,7 @@
 public struct QueryPath: QueryIdentity, PathFamily, CustomStringConvertible {
   package var parts: [PathPart]
 
-  /// A path of the given parts. Integers of different widths are the same part.
+  /// A path of the given parts. Integers of different widths are the same part, and an Optional is what it wraps.
   public init(_ parts: any Hashable & Sendable...) { self.parts = parts.map { PathPart($0) } }
 
   package init(parts: [PathPart]) { self.parts = parts }
@@ -21,6 +21,14 @@ public struct QueryPath: QueryIdentity, PathFamily, CustomStringConvertible {
 
   /// The parts, joined by slashes.
   public var description: String { parts.map(\.description).joined(separator: "/") }
+
+  /// The number of parts.
+  public var count: Int { parts.count }
+
+  /// The part at an index, if there is one and it is a `Part`. Integers come back as `Int`.
+  public subscript<Part>(index: Int, as type: Part.Type) -> Part? {
+    parts.indices.contains(index) ? parts[index].value as? Part : nil
+  }
 
   /// This path with more parts at its end.
   public func appending(_ parts: any Hashable & Sendable...) -> QueryPath {

@@ -7,7 +7,7 @@ public final class AppLifecycleMonitor: Sendable {
     return monitor
   }()
 
-  let signal: Signal
+  package let signal: Signal
   let memoryPressure: Broadcast<Void> = Broadcast()
 
   /// A monitor that changes only when you set it.

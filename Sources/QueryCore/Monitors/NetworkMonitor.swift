@@ -7,7 +7,7 @@ public final class NetworkMonitor: Sendable {
     return monitor
   }()
 
-  let signal: Signal
+  package let signal: Signal
 
   /// A monitor that changes only when you set it.
   public init(isConnected: Bool) { signal = Signal(isConnected) }

@@ -1,7 +1,13 @@
+/// Tells views of a signal's changes through a framework that this module does not import.
+package protocol ChangeAnnouncer: AnyObject, Sendable {
+  @MainActor func announce()
+}
+
 /// A flag that any thread can set, that clients follow and that views can observe.
-final class Signal: Sendable {
+package final class Signal: Sendable {
   private let flag: Locked<Bool>
   private let followers: Locked<[ObjectIdentifier: Follower]> = Locked([:])
+  private let announcer: Locked<(any ChangeAnnouncer)?> = Locked(nil)
   private let registrar: PropertyRegistrar = PropertyRegistrar()
 
   private final class Follower: Sendable {
@@ -22,7 +28,17 @@ final class Signal: Sendable {
     set {
       guard newValue != untrackedValue else { return }
       registrar.change(.data) { flag.withLock { $0 = newValue } }
+      if let announcer: any ChangeAnnouncer = announcer.withLock({ $0 }) { MainQueue.run { announcer.announce() } }
       for follower in followers.withLock({ Array($0.values) }) { follower.didChange(self) }
+    }
+  }
+
+  /// The signal's one announcer, made on first need.
+  package func announcer<Announcer: ChangeAnnouncer>(orMake make: () -> Announcer) -> Announcer {
+    announcer.withLock { kept in
+      let announcer: Announcer = kept as? Announcer ?? make()
+      kept = announcer
+      return announcer
     }
   }
 

@@ -23,9 +23,7 @@ extension Engine {
       }
       return mutation
     }
-    let matches: [(layer: Layer, entries: [Entry])] = mutation.layers.map { layer in
-      (layer, entries(matching: layer.edit.filter).filter { layer.edit.accepts($0.kind) })
-    }
+    let matches: [(layer: Layer, entries: [Entry])] = mutation.layers.map { ($0, entries(editableBy: $0.edit)) }
     transition { state in
       guard mutation.phase == .queued else { return }
       if isDurable && origin == nil { state.archive?.record(.mutationQueued(PendingMutation(mutation))) }

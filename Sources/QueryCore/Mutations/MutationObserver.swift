@@ -30,34 +30,27 @@ import Observation
   // MARK: State
 
   /// The state to switch over. A cancelled mutation leaves it idle.
-  public var phase: QueryPhase<Value> {
-    switch read(.phase)?.outcome {
-    case .success(let value): .success(value.open(Value.self))
-    case .failure(let error): .error(error)
-    case nil: state?.isPending == true ? .pending : .idle
-    }
-  }
-
+  public var phase: QueryPhase<Value> { read(.phase).phase }
   /// The server's reply.
-  public var data: Value? { read(.data)?.result?.open(Value.self) }
+  public var data: Value? { read(.data).data }
   /// Why the mutation failed.
-  public var error: (any Error)? { read(.error)?.error }
+  public var error: (any Error)? { read(.error).error }
   /// What the latest call passed.
-  public var parameter: Parameter? { read(.parameter)?.parameter.open(Parameter.self) }
+  public var parameter: Parameter? { read(.parameter).parameter }
   /// The mutation has been submitted and has not finished.
-  public var isPending: Bool { read(.isPending)?.isPending ?? false }
+  public var isPending: Bool { read(.isPending).isPending }
   /// It waits for the network, or for its turn.
-  public var isPaused: Bool { read(.isPaused)?.isPaused ?? false }
+  public var isPaused: Bool { read(.isPaused).isPaused }
   /// It succeeded.
-  public var isSuccess: Bool { read(.data)?.result != nil }
+  public var isSuccess: Bool { read(.data).isSuccess }
   /// It failed for good.
-  public var isError: Bool { read(.error)?.error != nil }
+  public var isError: Bool { read(.error).isError }
   /// How many of its tries failed.
-  public var failureCount: Int { read(.failures)?.failureCount ?? 0 }
+  public var failureCount: Int { read(.failures).failureCount }
   /// What its latest failed try threw, even while retries remain.
-  public var failureReason: (any Error)? { read(.failures)?.failureReason }
+  public var failureReason: (any Error)? { read(.failures).failureReason }
   /// How much of the current try is done, from 0 to 1, if it reports that through ``QueryContext``.
-  public var progress: Double? { read(.progress)?.progress }
+  public var progress: Double? { read(.progress).progress }
 
   // MARK: Actions
 
@@ -88,8 +81,10 @@ import Observation
 
   /// Calls `listener` after each change of state, for as long as the observer lives or until the token is cancelled.
   @discardableResult
-  public func onChange(_ listener: @escaping @MainActor (MutationObserver) -> Void) -> ListenerToken {
-    tracker.listen { [unowned self] in listener(self) }
+  public func onChange(_ listener: @escaping @MainActor (MutationSnapshot<Parameter, Value>) -> Void) -> ListenerToken {
+    tracker.listen { [weak self] in
+      if let self { listener(MutationSnapshot(state: state)) }
+    }
   }
 
   /// Takes what a view hands over as it is evaluated. Another client starts from idle, without telling anyone yet.
@@ -121,9 +116,9 @@ import Observation
     tracker.change(MutationState.changes(from: state, to: new)) { state = new }
   }
 
-  private func read(_ property: Properties) -> MutationState? {
+  private func read(_ property: Properties) -> MutationSnapshot<Parameter, Value> {
     tracker.access(property)
-    return state
+    return MutationSnapshot(state: state)
   }
 }
 
@@ -140,24 +135,3 @@ extension MutationObserver where Parameter == Void {
 
 @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
 extension MutationObserver: Observable {}
-
-extension MutationState {
-  fileprivate var result: AnyValue? { try? outcome?.get() }
-
-  fileprivate var error: (any Error)? {
-    if case .failure(let error) = outcome { error } else { nil }
-  }
-
-  fileprivate static func changes(from old: MutationState?, to new: MutationState?) -> Properties {
-    let isAnother: Bool = old?.id != new?.id
-    var changes: Properties = []
-    changes.insert(.parameter, if: isAnother)
-    changes.insert([.data, .phase], if: old?.result !== new?.result)
-    changes.insert([.error, .phase], if: old?.error == nil ? new?.error != nil : isAnother)
-    changes.insert([.isPending, .phase], if: old?.isPending ?? false != new?.isPending ?? false)
-    changes.insert(.isPaused, if: old?.isPaused ?? false != new?.isPaused ?? false)
-    changes.insert(.failures, if: old?.failureCount ?? 0 != new?.failureCount ?? 0)
-    changes.insert(.progress, if: old?.progress != new?.progress)
-    return changes
-  }
-}

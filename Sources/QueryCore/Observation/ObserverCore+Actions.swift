@@ -8,6 +8,8 @@ extension ObserverCore {
   /// Starts to load the next page at once, if there is one.
   package func startNextPage() { _ = orderPage(.next) }
 
+  package func startPreviousPage() { _ = orderPage(.previous) }
+
   /// The failure that is due to an error boundary, if any. Its `id` is one object for each failure.
   package var boundaryFailure: (id: AnyObject, error: any Error)? {
     guard state.entry.intent == nil, let failure: Failure = state.entry.failure,

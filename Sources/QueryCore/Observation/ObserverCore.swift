@@ -45,9 +45,10 @@
   func subscribe() {
     guard !isSubscribed else { return }
     isSubscribed = true
-    let entry: EntryState = move(cause: .appear, delivery: .atOnce)
-    // Listeners are told even if nothing has changed since someone read it, so that they start from a known state.
-    if !show(entry) { tracker.tellListeners() }
+    let announcements: Int = tracker.announcementCount
+    show(move(cause: .appear, delivery: .atOnce))
+    // Listeners start from a known state even if someone has already read it.
+    if tracker.announcementCount == announcements { tracker.tellListeners() }
   }
 
   func unsubscribe() {
@@ -87,7 +88,10 @@
     let isOfClosures: Bool = state.entry === old.entry && changes == [.data, .phase]
     if renders?.announces(changes, isOfClosures: isOfClosures, canCompare: projection.canCompare) == true {
       // Other views may hold this observer, and have not been evaluated.
-      client.afterUpdate { [weak tracker] in tracker?.change(changes) }
+      client.afterUpdate { [weak self] in
+        guard let self else { return }
+        withExtendedLifetime(self) { tracker.change(changes) }
+      }
     }
   }
 
@@ -104,6 +108,10 @@
   }
 
   // MARK: Following the entry
+
+  func listen(_ listener: @escaping @MainActor (ObservedState) -> Void) -> ListenerToken {
+    tracker.listen { [unowned self] in listener(state) }
+  }
 
   func receive(_ entry: EntryState, through subscription: Subscription) {
     if subscription === self.subscription { show(entry) }
@@ -131,17 +139,13 @@
     if subscription == nil { show(cachedState) }
   }
 
-  /// Returns whether anything changed.
-  @discardableResult
-  private func show(_ entry: EntryState) -> Bool {
-    guard entry.tick >= tick || binding == nil else { return false }
+  private func show(_ entry: EntryState) {
+    guard entry.tick >= tick || binding == nil else { return }
     let new: ObservedState = project(entry)
-    let changes: Properties = new.changes(since: state)
-    tracker.change(changes) {
+    tracker.change(new.changes(since: state)) {
       // A handler may have written, and so have shown a newer state already.
       if entry.tick >= tick || binding == nil { state = new }
     }
-    return !changes.isEmpty
   }
 
   private func project(_ entry: EntryState) -> ObservedState {

@@ -12,6 +12,7 @@
   /// What else the view layer keeps with the observer.
   package var attachment: AnyObject?
 
+  @exclusivity(unchecked) private(set) var announcementCount: Int = 0
   @exclusivity(unchecked) private var dataChangeCount: Int = 0
   @exclusivity(unchecked) private var listeners: [Listener] = []
   @exclusivity(unchecked) private var registrar: PropertyRegistrar?
@@ -54,6 +55,7 @@
 
   @inline(__always)
   func tellListeners() {
+    announcementCount &+= 1
     for listener in listeners { listener.call?() }
   }
 

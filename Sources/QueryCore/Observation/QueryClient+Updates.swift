@@ -24,6 +24,29 @@ extension QueryClient {
   public func updates<Key: QueryKey>(of key: Key) -> AsyncStream<QuerySnapshot<Key.Output>> {
     updates(of: QueryRequest(key))
   }
+
+  /// A list's states, for any task: the current one, then each change.
+  public func updates<Page, PageParam>(of request: InfiniteQueryRequest<Page, PageParam>) -> AsyncStream<
+    QuerySnapshot<InfiniteData<Page, PageParam>>
+  > {
+    updates(of: QueryRequest(definition: request.definition))
+  }
+
+  /// The states of a key that declares its paging, for any task: the current one, then each change.
+  public func updates<Key: InfiniteQueryKey>(of key: Key) -> AsyncStream<
+    QuerySnapshot<InfiniteData<Key.Page, Key.PageParam>>
+  > {
+    updates(of: InfiniteQueryRequest(key))
+  }
+
+  /// Warns of a key that cannot fetch itself.
+  @available(
+    *, deprecated,
+    message: "This key has no run(). Add one, pass a fetch closure, or for a paged key use the infinite form."
+  )
+  public func updates<Key: QueryKey>(of key: Key) -> AsyncStream<QuerySnapshot<Never>> where Key.Output == Never {
+    updates(of: QueryRequest(key))
+  }
 }
 
 @MainActor private final class Follower<Value: Sendable> {

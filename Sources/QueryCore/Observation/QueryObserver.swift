@@ -5,8 +5,8 @@ import Observation
 /// Views get one from `@Query` or `UseQuery`. A view model or view controller makes its own:
 ///
 /// ```swift
-/// let observer = QueryObserver(client: client, request: QueryRequest(BookQuery(id: 1)))
-/// observer.onChange { state in label.text = state.data?.title }
+/// let observer = QueryObserver(client: client, key: BookQuery(id: 1))
+/// observer.onChange { label.text = $0.data?.title }
 /// observer.subscribe()
 /// ```
 ///
@@ -17,6 +17,11 @@ import Observation
   /// An observer that shows what is cached, and does nothing more until ``subscribe()``.
   public convenience init(client: QueryClient, request: QueryRequest<Value>) {
     self.init(client: client, definition: request.definition)
+  }
+
+  /// An observer of a key that fetches itself.
+  public convenience init<Key: QueryKey>(client: QueryClient, key: Key) where Key.Output == Value {
+    self.init(client: client, request: QueryRequest(key))
   }
 
   package init(client: QueryClient, definition: QueryDefinition?) {
@@ -36,7 +41,7 @@ import Observation
   /// cancelled.
   @discardableResult
   public final func onChange(_ listener: @escaping @MainActor (QuerySnapshot<Value>) -> Void) -> ListenerToken {
-    core.tracker.listen { [unowned core] in listener(QuerySnapshot(state: core.state)) }
+    core.listen { listener(QuerySnapshot(state: $0)) }
   }
 
   /// Fetches again, fresh or not, and returns when the fetch ends.

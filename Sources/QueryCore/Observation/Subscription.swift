@@ -92,7 +92,9 @@ extension EngineState {
   mutating func prompt(_ subscription: Subscription, _ prompt: Prompt) {
     let settings: Settings = subscription.source.settings
     guard settings.isEnabled, let entry: Entry = subscription.entry else { return }
-    let mustLoad: Bool = prompt.cause == .appear && entry.value == nil
+    // A view would throw a failure from before its time straight at its boundary, even just after a retry.
+    let wouldThrow: Bool = prompt.isOfView && settings.throwOnError.isOn && entry.details.failure != nil
+    let mustLoad: Bool = prompt.cause == .appear && (entry.value == nil || wouldThrow)
     guard mustLoad || prompt.rule != .never else { return }
     guard mustLoad || prompt.rule == .always || entry.expiry(after: settings.staleTime) <= now else { return }
     let details: Entry.Details = entry.details

@@ -33,12 +33,23 @@ extension EngineState {
     if entry.existingDetails != nil { dropLayers(of: entry) { $0.mutation == nil } }
   }
 
+  /// Initial data is nearly always taken from another screen, which shows the pending edits. So they are not applied
+  /// to it again, and it counts as out of date until they have settled.
+  mutating func assumeEditsAreInValue(of entry: Entry) {
+    guard let details: Entry.Details = entry.existingDetails, !details.layers.isEmpty else { return }
+    for index in details.layers.indices { details.layers[index].isInValue = true }
+    entry.isInvalidated = true
+    details.owesRefetch = true
+    restack(entry)
+  }
+
   /// Shows a change of an entry's value or layers.
   mutating func restack(_ entry: Entry) {
     let details: Entry.Details = entry.details
     effects.retire(details.overlay)
     details.overlay =
-      details.layers.isEmpty ? nil : entry.value.map { Overlay(base: $0, edits: details.layers.map(\.edit)) }
+      details.layers.isEmpty
+      ? nil : entry.value.map { Overlay(base: $0, edits: details.layers.filter { !$0.isInValue }.map(\.edit)) }
     publish(entry)
   }
 

@@ -1,34 +1,36 @@
 /// What a mutation's success means for the cache, worked out before the one transition that applies it.
-struct Settlement {
+private struct Settlement {
   var values: [(entry: Entry, value: AnyValue)] = []
   var writes: [(entry: Entry, edit: Edit)] = []
   var invalidations: [(entry: Entry, filter: QueryFilter)] = []
   /// Entries that the mutation's edits matched but left as they were, such as lists without its row.
   var untouched: Set<Entry> = []
+  /// Entries that the reply says nothing of now, but might once their running fetch has answered.
+  var uncertain: Set<Entry> = []
 }
 
 extension Engine {
   /// Confirms a mutation's edits, writes its reply and invalidates, as one change.
   func settleSuccess(of mutation: Mutation, reply: CacheWrites) {
-    let plan: MutationPlan = mutation.plan
     var settlement: Settlement = Settlement(untouched: entriesUntouched(by: mutation))
-    outdateSavedRows(for: plan.edits + reply.edits, of: mutation)
+    outdateSavedRows(for: mutation.plan.edits + reply.edits, of: mutation)
     for (key, value) in reply.values {
       if let entry: Entry = withEntry(key, kind: type(of: value), { $1 }) { settlement.values.append((entry, value)) }
     }
     for edit in reply.edits {
-      let candidates: [(Entry, ShownValue, Bool)] = withMatches(of: edit.filter) { _, entries in
-        entries.map { ($0, $0.shown, $0.fetch != nil) }
-      }
-      for (entry, shown, isFetching) in candidates where edit.accepts(entry.kind) && (isFetching || edit.changes(shown))
-      {
-        settlement.writes.append((entry, edit))
+      let entries: [Entry] = entries(editableBy: edit)
+      let states: [(shown: ShownValue, isFetching: Bool)] = read { _ in entries.map { ($0.shown, $0.fetch != nil) } }
+      for (entry, state) in zip(entries, states) {
+        if edit.changes(state.shown) {
+          settlement.writes.append((entry, edit))
+        } else if state.isFetching {
+          settlement.uncertain.insert(entry)
+        }
       }
     }
-    for filter in plan.invalidates {
-      settlement.invalidations += withMatches(of: filter, diskChange: ArchiveChange.invalidated) {
-        $1.map { ($0, filter) }
-      }
+    for filter in mutation.plan.invalidates {
+      let entries: [Entry] = withMatches(of: filter, diskChange: ArchiveChange.invalidated) { $1 }
+      settlement.invalidations += entries.map { ($0, filter) }
     }
     transition { state in
       if mutation.phase == .concluding { state.apply(settlement, of: mutation) }
@@ -56,33 +58,35 @@ extension Edit {
 
 extension EngineState {
   fileprivate mutating func apply(_ settlement: Settlement, of mutation: Mutation) {
-    let edited: Set<Entry> = withdrawEdits(of: mutation)
-    let replied: Set<Entry> = Set(settlement.values.map(\.entry) + settlement.writes.map(\.entry)).filter(\.isStored)
-    let written: Set<Entry> = replied.filter { entry in !entry.layers.contains { overlaps($0, mutation) } }
-    let now: Tick = tick()
+    let replied: Set<Entry> = Set(settlement.values.map(\.entry) + settlement.writes.map(\.entry))
+    let affected: Set<Entry> = withdrawEdits(of: mutation).union(replied).union(settlement.uncertain).filter(\.isStored)
+    let written: Set<Entry> = replied.filter { $0.isStored && !isOverlapped(mutation, on: $0) }
+    // A row of the reply goes over the mutation's own edits, which may have inserted it. Anything else replaces them.
+    let rewritten: Set<Entry> = Set(settlement.writes.filter { !$0.edit.isOfRow }.map(\.entry)).intersection(written)
+    let order: Tick = tick()
 
-    for entry in edited.union(replied) where entry.isStored {
-      if written.contains(entry)
-        || (settlement.untouched.contains(entry) && !replied.contains(entry) && entry.fetch == nil)
-      {
+    for entry in affected {
+      let isSpared: Bool = settlement.untouched.contains(entry) && !replied.contains(entry) && entry.fetch == nil
+      if isSpared || rewritten.contains(entry) {
         dropLayers(of: entry) { $0.mutation === mutation }
-        continue
+      } else {
+        confirmLayers(of: mutation, on: entry)
       }
-      for index in entry.layers.indices where entry.details.layers[index].mutation === mutation {
-        entry.details.layers[index].mutation = nil
-        entry.details.layers[index].confirmedAt = now
-      }
-      outdate(entry)
+      if isSpared { continue }
+      entry.details.confirmedAt = order
+      if !written.contains(entry) { outdate(entry) }
     }
     for (entry, value) in settlement.values where written.contains(entry) {
       entry.fetch?.isSuperseded = true
+      entry.fetch?.isOverwritten = true
       dropConfirmedLayers(of: entry)
       write(dated(value), to: entry)
     }
     for (entry, edit) in settlement.writes where written.contains(entry) {
       // What the running fetch was after is still wanted, but its answer may predate the reply.
+      entry.fetch?.isOverwritten = true
       if entry.fetch != nil { outdate(entry) }
-      add(Layer(edit: edit, order: mutation.createdAt, mutation: nil, confirmedAt: now), to: entry)
+      add(Layer(edit: edit, order: mutation.createdAt, mutation: nil), to: entry)
     }
 
     var causes: [Entry: FetchCause] = [:]
@@ -91,12 +95,19 @@ extension EngineState {
       if entry.isObserved { entry.details.owesRefetch = true }
       causes[entry] = FetchCause.mutation.by(filter)
     }
-    for entry in edited.union(replied).union(causes.keys) { reconsider(entry, cause: causes[entry] ?? .mutation) }
+    for entry in affected.union(causes.keys) { reconsider(entry, cause: causes[entry] ?? .mutation) }
   }
 
-  /// Whether the server may have applied another mutation's layer after it composed this one's reply, or before.
-  private func overlaps(_ layer: Layer, _ mutation: Mutation) -> Bool {
-    guard let other: Mutation = layer.mutation else { return layer.confirmedAt > mutation.sentAt ?? 0 }
-    return other !== mutation && other.sentAt != nil
+  /// Whether another mutation of the entry was with the server at the same time, so that neither reply is known to
+  /// be the later.
+  private func isOverlapped(_ mutation: Mutation, on entry: Entry) -> Bool {
+    entry.details.confirmedAt > mutation.sentAt ?? 0
+      || entry.layers.contains { $0.mutation !== mutation && $0.mutation?.sentAt != nil }
+  }
+
+  private func confirmLayers(of mutation: Mutation, on entry: Entry) {
+    for index in entry.layers.indices where entry.details.layers[index].mutation === mutation {
+      entry.details.layers[index].mutation = nil
+    }
   }
 }

@@ -30,10 +30,8 @@ struct OptionValues: Sendable {
     if throwOnError == nil { throwOnError = parent.throwOnError }
     if networkMode == nil { networkMode = parent.networkMode }
     if refetchInterval == nil { refetchInterval = parent.refetchInterval }
-    if refetchIntervalInBackground == nil {
-      refetchIntervalInBackground = parent.refetchIntervalInBackground
-      backgroundInterval = parent.backgroundInterval
-    }
+    if refetchIntervalInBackground == nil { refetchIntervalInBackground = parent.refetchIntervalInBackground }
+    if backgroundInterval == nil { backgroundInterval = parent.backgroundInterval }
     if debounce == nil { debounce = parent.debounce }
     if cancelWhenUnobserved == nil { cancelWhenUnobserved = parent.cancelWhenUnobserved }
     if tags == nil { tags = parent.tags }

@@ -78,6 +78,12 @@ public struct QueryOptions: Sendable {
     set { values.refetchIntervalInBackground = newValue }
   }
 
+  /// How often it polls there, if it does and that differs from ``refetchInterval``.
+  public var backgroundRefetchInterval: Duration? {
+    get { values.backgroundInterval }
+    set { values.backgroundInterval = newValue }
+  }
+
   /// How long a change of key waits for another before it fetches. Default: zero.
   public var debounce: Duration? {
     get { values.debounce }

@@ -18,5 +18,7 @@ public struct ThrowOnError: Sendable, ExpressibleByBooleanLiteral {
 
   private init(condition: @escaping @Sendable (any Error) -> Bool) { self.condition = condition }
 
+  var isOn: Bool { condition != nil }
+
   func includes(_ error: any Error) -> Bool { condition?(error) ?? false }
 }

@@ -43,8 +43,8 @@ extension InfiniteQueryKey {
       previous: { page, _, param, _ in previousPageParam(before: page, param: param) }, maxPages: maxPages)
   }
 
+  static var pagesKind: AnyValue.Type { Box<InfiniteData<Page, PageParam>>.self }
+
   /// The key's own loader, if it fetches data of that kind.
-  func pagedLoader(for kind: AnyValue.Type) -> (any Loader)? {
-    kind == Box<InfiniteData<Page, PageParam>>.self ? pagedLoader : nil
-  }
+  func pagedLoader(for kind: AnyValue.Type) -> (any Loader)? { kind == Self.pagesKind ? pagedLoader : nil }
 }

@@ -11,21 +11,27 @@ public final class InfiniteQueryObserver<Page: Sendable, PageParam: Sendable>: Q
     self.init(client: client, definition: request.definition)
   }
 
+  /// An observer of a key that declares its paging.
+  public convenience init<Key: InfiniteQueryKey>(client: QueryClient, key: Key)
+  where Key.Page == Page, Key.PageParam == PageParam {
+    self.init(client: client, request: InfiniteQueryRequest(key))
+  }
+
   /// Takes a new key, options or closures. A new key, or becoming enabled, fetches if the data is stale.
   public func setRequest(_ request: InfiniteQueryRequest<Page, PageParam>) { core.setDefinition(request.definition) }
 
   /// The last cached page has a cursor to another.
-  public var hasNextPage: Bool { flag(.hasNextPage) }
+  public var hasNextPage: Bool { read(.hasNextPage).hasNextPage }
   /// The first cached page has a cursor to one before it.
-  public var hasPreviousPage: Bool { flag(.hasPreviousPage) }
+  public var hasPreviousPage: Bool { read(.hasPreviousPage).hasPreviousPage }
   /// The next page is being fetched, or waits for a running fetch.
-  public var isFetchingNextPage: Bool { flag(.isFetchingNextPage) }
+  public var isFetchingNextPage: Bool { read(.isFetchingNextPage).isFetchingNextPage }
   /// The previous page is being fetched, or waits for a running fetch.
-  public var isFetchingPreviousPage: Bool { flag(.isFetchingPreviousPage) }
+  public var isFetchingPreviousPage: Bool { read(.isFetchingPreviousPage).isFetchingPreviousPage }
   /// The error is that of fetching the next page.
-  public var isFetchNextPageError: Bool { flag(.isFetchNextPageError) }
+  public var isFetchNextPageError: Bool { read(.isFetchNextPageError).isFetchNextPageError }
   /// The error is that of fetching the previous page.
-  public var isFetchPreviousPageError: Bool { flag(.isFetchPreviousPageError) }
+  public var isFetchPreviousPageError: Bool { read(.isFetchPreviousPageError).isFetchPreviousPageError }
 
   /// Adds the next page, and returns the list. With no next page it does nothing.
   ///
@@ -47,6 +53,4 @@ public final class InfiniteQueryObserver<Page: Sendable, PageParam: Sendable>: Q
   public func refetchFirstPage() async -> Result<InfiniteData<Page, PageParam>, any Error> {
     await core.refetch(.leadingPages(1)).map { $0.open(InfiniteData<Page, PageParam>.self) }
   }
-
-  private func flag(_ property: Properties) -> Bool { read(property).state.flags.contains(property) }
 }

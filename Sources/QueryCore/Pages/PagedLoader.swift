@@ -31,7 +31,9 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
     let (page, note): (Page, QueryContext.Revalidation?) = try await call.invoke(
       pageParam: param, runsKey: runsKey, cached: nil, validator: nil
     ) { try await fetch(param) }
-    return .page { [limit] in $0.adding(page, param, validator: note?.validator, at: direction, limit: limit) }
+    return .page(alone: Box(Pages(pages: [page], pageParams: [param]))) { [limit] in
+      $0.adding(page, param, validator: note?.validator, at: direction, limit: limit)
+    }
   }
 
   /// Loads `count` pages in order, each from the cursor of the one before, and stops early if the list has shrunk.
@@ -73,16 +75,9 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
       let param: PageParam = (isNext ? next : previous)?(page, held.pages, edge, held.pageParams)
     else { return nil }
     // Swift wraps a nil cursor as `.some(nil)`.
-    return (param as? any OptionalValue)?.isNil == true ? nil : .some(param)
+    return PageParam.self is any OptionalValue.Type && (param as? any OptionalValue)?.wrapped == nil
+      ? nil : .some(param)
   }
-}
-
-private protocol OptionalValue {
-  var isNil: Bool { get }
-}
-
-extension Optional: OptionalValue {
-  fileprivate var isNil: Bool { self == nil }
 }
 
 extension InfiniteData {

@@ -1,3 +1,5 @@
+import Foundation
+
 extension QueryClient {
   /// The list if it is fresh, and otherwise the result of a fetch, as with `fetchQuery`.
   ///
@@ -34,9 +36,11 @@ extension QueryClient {
     getQueryData(key: key, as: InfiniteData<Key.Page, Key.PageParam>.self)
   }
 
-  /// Stores the pages of a key as if they had been fetched.
-  public func setQueryData<Key: InfiniteQueryKey>(_ key: Key, data: InfiniteData<Key.Page, Key.PageParam>) {
-    engine.write(Box(data), for: key, updatedAt: nil)
+  /// Stores the pages of a key as if they had been fetched, now or at `updatedAt`.
+  public func setQueryData<Key: InfiniteQueryKey>(
+    _ key: Key, data: InfiniteData<Key.Page, Key.PageParam>, updatedAt: Date? = nil
+  ) {
+    engine.write(Box(data), for: key, updatedAt: updatedAt)
   }
 
   /// Replaces the pages of a key by what `updater` returns, unless that is nil. It may run more than once.

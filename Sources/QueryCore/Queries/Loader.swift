@@ -36,7 +36,16 @@ struct Revision: Sendable {
 enum Answer: Sendable {
   case whole(Revision)
   /// Adds a page to whatever pages are held when it lands. It runs under the lock, and calls no app code.
-  case page(@Sendable (Revision) -> Revision)
+  case page(alone: AnyValue, add: @Sendable (Revision) -> Revision)
   /// There was no page to ask for.
   case nothing
+
+  /// What the server sent, in the form of the entry's data.
+  var value: AnyValue? {
+    switch self {
+    case .whole(let revision): revision.value
+    case .page(let alone, _): alone
+    case .nothing: nil
+    }
+  }
 }

@@ -27,8 +27,14 @@ public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedEr
     Self(kind: .repeatedCursor, description: "The next page has the same cursor as a page that is already loaded.")
   }
 
+  /// A key without `run()` was asked to fetch itself.
+  public static var missingFetcher: Self { Self(kind: .missingFetcher, description: "The key has no run().") }
+
   static func missingFetcher(for key: Any.Type) -> Self {
-    Self(kind: .missingFetcher, description: "\(key) has no run(). Add one, or pass a fetch closure with the key.")
+    let remedy: String =
+      key is any InfiniteQueryKey.Type
+      ? "It is paged, so use it in an infinite query." : "Add one, or pass a fetch closure with the key."
+    return Self(kind: .missingFetcher, description: "\(key) has no run(). \(remedy)")
   }
 
   private let kind: Kind

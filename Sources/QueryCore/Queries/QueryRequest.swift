@@ -37,9 +37,12 @@ public struct QueryRequest<Value: Sendable>: Sendable {
   }
 
   /// Warns of a key that cannot fetch itself.
-  @available(*, deprecated, message: "This key has no run(). Add one, or use init(key:fetch:).")
-  public init<Key: QueryKey>(_ key: Key) where Key.Output == Never, Value == Never {
-    self.init(key: key, fetch: { throw QueryError.missingFetcher(for: Key.self) })
+  @available(
+    *, deprecated,
+    message: "This key has no run(). Add one, pass a fetch closure, or for a paged key use the infinite form."
+  )
+  public init<Key: QueryKey>(_ key: Key, options: QueryOptions = .default) where Key.Output == Never, Value == Never {
+    self.init(key: key, fetch: { throw QueryError.missingFetcher(for: Key.self) }, options: options)
   }
 
   package init(definition: QueryDefinition) { self.definition = definition }

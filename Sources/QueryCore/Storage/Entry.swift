@@ -98,6 +98,12 @@ extension Entry {
     @exclusivity(unchecked) var overlay: Overlay?
     /// A mutation invalidated the entry, and its refetch waits for the rest of the burst.
     var owesRefetch: Bool = false
+    /// When a mutation of it last succeeded.
+    var confirmedAt: Tick = 0
+    /// When it was last removed. Fetches from before that may not write.
+    var removedAt: Tick = 0
+    /// The thread that last wrote it, noted only once an updater has lost a race for it.
+    var lastWriter: ObjectIdentifier??
     /// When it was last removed from under its observers, who then drop their placeholders too.
     var wipedAt: Tick = 0
   }

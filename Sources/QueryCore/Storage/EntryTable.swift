@@ -21,7 +21,7 @@ final class EntryTable {
 
   init(keyType: any QueryIdentity.Type) {
     declaresOptions = keyType is any QueryKey.Type
-    declaredKind = (keyType as? any QueryKey.Type)?.outputKind
+    declaredKind = (keyType as? any InfiniteQueryKey.Type)?.pagesKind ?? (keyType as? any QueryKey.Type)?.outputKind
   }
 
   var entries: [Entry] { slots.compactMap(\.entry) }

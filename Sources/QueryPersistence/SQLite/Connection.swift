@@ -81,10 +81,10 @@ final class Connection {
     guard status != SQLITE_OK else { return }
     let message: String = String(cString: sqlite3_errmsg(handle))
     throw StoreError(
-      code(for: status, message: message), "\(message) (SQLite code \(sqlite3_extended_errcode(handle)))")
+      kind(for: status, message: message), "\(message) (SQLite code \(sqlite3_extended_errcode(handle)))")
   }
 
-  private func code(for status: Int32, message: String) -> StoreError.Code {
+  private func kind(for status: Int32, message: String) -> StoreError.Kind {
     switch status & 0xFF {
     case SQLITE_FULL: .diskFull
     case SQLITE_IOERR where sqlite3_system_errno(handle) == ENOSPC: .diskFull

@@ -88,7 +88,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
         return try connection.transaction(writing: false) { try body(connection) }
       }
       if let value { return value }
-    } catch StoreError.Code.locked {
+    } catch StoreError.Kind.locked {
       readLock.withLock { (reader, wasLocked) = (nil, true) }
       throw explained(StoreError(.locked, "another process has locked it"))
     } catch {}
@@ -118,7 +118,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
       do {
         guard creating || folder.hasDatabase else { return nil }
         return try body(try openWriter())
-      } catch let error as StoreError where error.code == .damaged {
+      } catch let error as StoreError where error.kind == .damaged {
         throw explained(setAside(after: error))
       } catch {
         writer = nil
@@ -134,7 +134,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     // Only a connection that cannot write is sure to leave a newer file untouched, so it looks first.
     do {
       _ = try readLock.withLock { try openReader() }
-    } catch let error as StoreError where error.code == .newerFormat {
+    } catch let error as StoreError where error.kind == .newerFormat {
       throw error
     } catch {}
     try folder.create()
@@ -181,7 +181,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
       }
       // Leaving write-ahead mode succeeds only if nobody else has the file open. If somebody does, it stays, empty.
       guard (try? connection.execute("PRAGMA journal_mode = DELETE")) != nil else { return }
-    } catch let error as StoreError where error.code == .locked || error.code == .newerFormat {
+    } catch let error as StoreError where error.kind == .locked || error.kind == .newerFormat {
       throw error
     } catch {
       // It cannot be emptied, being damaged or on a full disk. It can still be deleted.
@@ -195,6 +195,6 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   private func explained(_ error: any Error) -> StoreError {
     let cause: StoreError = StoreError(wrapping: error)
     let stop: String = cause.description.hasSuffix(".") ? "" : "."
-    return StoreError(cause.code, "The store at \(folder.database) cannot be used: \(cause)\(stop)")
+    return StoreError(cause.kind, "The store at \(folder.database) cannot be used: \(cause)\(stop)")
   }
 }

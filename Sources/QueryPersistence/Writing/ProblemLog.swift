@@ -44,7 +44,7 @@ struct ProblemLog: Sendable {
   func survivingDamage<Value>(_ body: () throws -> Value) throws -> Value {
     do {
       return try body()
-    } catch let error as StoreError where error.code == .damaged {
+    } catch let error as StoreError where error.kind == .damaged {
       report(error)
       return try body()
     }

@@ -49,7 +49,7 @@ struct StoreWriter: Sendable {
       try storage.write(entries + mutations, limits: limits)
       problems.didWrite()
       return nil
-    } catch let error as StoreError where error.code == .diskFull && entries.contains(where: \.addsRow) {
+    } catch let error as StoreError where error.kind == .diskFull && entries.contains(where: \.addsRow) {
       // Values can be fetched again, so they must not keep removals and the outbox from what room there is.
       let withoutValues: [StorageChange] = entries.map { change in
         if case .save(let entry) = change { .invalidate(.entry(entry.id)) } else { change }

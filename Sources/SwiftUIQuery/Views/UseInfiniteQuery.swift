@@ -26,11 +26,16 @@ extension UseInfiniteQuery {
   /// A view of a key that declares its own paging. A nil key waits, idle, for whatever it depends on.
   public init<Key: InfiniteQueryKey>(
     _ key: Key?, placeholderData: (@Sendable (InfiniteData<Page, PageParam>?) -> InfiniteData<Page, PageParam>?)? = nil,
+    initialData: InfiniteData<Page, PageParam>? = nil, initialDataUpdatedAt: Date? = nil,
     options: QueryOptions = .default,
     @ViewBuilder content: @escaping (InfiniteQueryObserver<Page, PageParam>) -> Content
   ) where Key.Page == Page, Key.PageParam == PageParam {
     self.init(
-      key.map { InfiniteQueryRequest($0, placeholderData: placeholderData, options: options) }, content: content)
+      key.map {
+        InfiniteQueryRequest(
+          $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+          options: options)
+      }, content: content)
   }
 
   /// A view that fetches each page with a closure. Paging is as for `InfiniteQueryRequest`, the rest as for ``UseQuery``.

@@ -25,10 +25,16 @@ public struct UseQuery<Value: Sendable, Content: View>: View {
 extension UseQuery {
   /// A view of a key with `run()`. A nil key waits, idle, for whatever it depends on.
   public init<Key: QueryKey>(
-    _ key: Key?, placeholderData: (@Sendable (Value?) -> Value?)? = nil, options: QueryOptions = .default,
+    _ key: Key?, placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
+    initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default,
     @ViewBuilder content: @escaping (QueryObserver<Value>) -> Content
   ) where Key.Output == Value {
-    self.init(key.map { QueryRequest($0, placeholderData: placeholderData, options: options) }, content: content)
+    self.init(
+      key.map {
+        QueryRequest(
+          $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+          options: options)
+      }, content: content)
   }
 
   /// Warns of a key that cannot fetch itself.

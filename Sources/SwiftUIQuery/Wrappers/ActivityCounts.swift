@@ -25,8 +25,8 @@ import SwiftUI
   public var wrappedValue: Int { activity.observer.count }
 
   /// Counts the mutations that a filter picks, or all of them.
-  public init(filter: MutationFilter? = nil, mutationClient: QueryClient? = nil) {
-    activity = ActivityCount(client: mutationClient) { $0.mutationCache.pending(filter: filter).count }
+  public init(filter: MutationFilter? = nil, queryClient: QueryClient? = nil) {
+    activity = ActivityCount(client: queryClient) { $0.mutationCache.pending(filter: filter).count }
   }
 }
 

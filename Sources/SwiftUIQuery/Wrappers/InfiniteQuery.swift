@@ -1,3 +1,4 @@
+import Foundation
 import SwiftUI
 
 /// A list that is loaded page by page, as a property of a view. It lasts and updates as a ``Query`` does.
@@ -27,10 +28,13 @@ public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrenc
   /// A query for a key that declares its own paging. A nil key waits, idle, for whatever it depends on.
   public init<Key: InfiniteQueryKey>(
     _ key: Key?, placeholderData: (@Sendable (InfiniteData<Page, PageParam>?) -> InfiniteData<Page, PageParam>?)? = nil,
+    initialData: InfiniteData<Page, PageParam>? = nil, initialDataUpdatedAt: Date? = nil,
     options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) where Key.Page == Page, Key.PageParam == PageParam {
     let request: InfiniteQueryRequest<Page, PageParam>? = key.map {
-      InfiniteQueryRequest($0, placeholderData: placeholderData, options: options)
+      InfiniteQueryRequest(
+        $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+        options: options)
     }
     self.init(request, queryClient: queryClient)
   }
@@ -43,6 +47,9 @@ public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrenc
 
   /// Starts to load the next page, as from a button. A failure shows in `isFetchNextPageError`.
   public func fetchNextPage() { wrappedValue.core.startNextPage() }
+
+  /// Starts to load the previous page, if there is one.
+  public func fetchPreviousPage() { wrappedValue.core.startPreviousPage() }
 
   /// Marks the list as stale, and reloads it if it is active.
   public func invalidate() { wrappedValue.invalidate() }

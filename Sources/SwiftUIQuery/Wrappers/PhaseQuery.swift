@@ -1,3 +1,4 @@
+import Foundation
 import SwiftUI
 
 /// A ``Query`` whose property is the phase to switch over, as with ``Mutation``. `$property` is the observer.
@@ -24,10 +25,13 @@ import SwiftUI
 
   /// A query for a key with `run()`. A nil key waits, idle, for whatever it depends on.
   public init<Key: QueryKey>(
-    _ key: Key?, placeholderData: (@Sendable (Value?) -> Value?)? = nil, options: QueryOptions = .default,
+    _ key: Key?, placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
+    initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default,
     queryClient: QueryClient? = nil
   ) where Key.Output == Value {
-    query = Query(key, placeholderData: placeholderData, options: options, queryClient: queryClient)
+    query = Query(
+      key, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+      options: options, queryClient: queryClient)
   }
 
   /// Warns of a key that cannot fetch itself.

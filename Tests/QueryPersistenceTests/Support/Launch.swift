@@ -11,7 +11,7 @@ import QueryTesting
   let server: Server
 
   var client: QueryClient { test.client }
-  var problems: [StoreError.Code] { store.problems.map(\.code) }
+  var problems: [StoreError.Kind] { store.problems.map(\.kind) }
   var comments: [String]? { client.getQueryData(key: Screen.comments) }
 
   /// `storage` replaces the account's own, for faults that a test cannot cause from outside.
@@ -59,7 +59,7 @@ import QueryTesting
 }
 
 /// The code of the `StoreError` that `body` throws.
-@MainActor func code(thrownBy body: () async throws -> Void) async -> StoreError.Code? {
-  do { try await body() } catch { return (error as? StoreError)?.code }
+@MainActor func kind(thrownBy body: () async throws -> Void) async -> StoreError.Kind? {
+  do { try await body() } catch { return (error as? StoreError)?.kind }
   return nil
 }
