@@ -1,0 +1,56 @@
+import QueryTesting
+
+/// Every task that awaits the client resumes exactly once.
+enum WaiterCheck {
+  private struct Waiter {
+    let name: String
+    var task: Task<Void, any Error>?
+  }
+
+  private struct State {
+    var waiters: [Int: Waiter] = [:]
+    var lastID: Int = 0
+    var readers: [Task<Void, Never>] = []
+  }
+
+  private static let state: Locked<State> = Locked(State())
+
+  static func start(_ name: String, _ body: @escaping @Sendable () async throws -> Void) {
+    let id: Int = state.withLock { state in
+      state.lastID += 1
+      state.waiters[state.lastID] = Waiter(name: name)
+      return state.lastID
+    }
+    let task: Task<Void, any Error> = World.test.start {
+      try? await body()
+      if state.withLock({ $0.waiters.removeValue(forKey: id) }) == nil { Report.fail("\(name) resumed twice") }
+      Report.add(.waiters)
+    }
+    state.withLock { $0.waiters[id]?.task = task }
+  }
+
+  /// Cancels one of the latest tasks, which are the likeliest to be on their way into or out of a wait.
+  static func cancelOne(_ dice: inout Dice) {
+    let age: Int = dice.roll(12)
+    state.withLock { $0.waiters[$0.lastID - age]?.task }?.cancel()
+  }
+
+  /// Reads a stream until the end of the beat.
+  static func read(_ stream: AsyncStream<some Sendable>) {
+    let reader: Task<Void, Never> = Task.detached { for await _ in stream {} }
+    state.withLock { $0.readers.append(reader) }
+  }
+
+  static func endStreams() async {
+    for reader in state.exchange(\.readers, with: []) {
+      reader.cancel()
+      await reader.value
+    }
+  }
+
+  /// Call when every fetcher and mutation has had the network and the time to end.
+  static func verify() {
+    let names: [String] = state.withLock { $0.waiters.values.map(\.name) }
+    if !names.isEmpty { Report.fail("\(names.count) waiters never resumed: \(Set(names).sorted())") }
+  }
+}

@@ -1,0 +1,174 @@
+import Foundation
+import QueryPersistence
+import QueryTesting
+
+/// What any thread can do to a client.
+struct Caller: Sendable {
+  let client: QueryClient
+  let folder: URL
+  /// Whether it starts tasks that await the client.
+  var awaits: Bool = true
+
+  func openStore() {
+    client.persist(in: folder, mutations: [DurableChange.self]) { Report.fail("the store reported: \($0)") }
+  }
+
+  /// One random operation.
+  func act(_ dice: inout Dice) {
+    switch dice.roll(1000) {
+    case ..<400: read(&dice)
+    case ..<640: write(&dice)
+    case ..<770: fetch(&dice)
+    case ..<850: applyFilter(&dice)
+    case ..<890: mutate(&dice)
+    case ..<950: WaiterCheck.cancelOne(&dice)
+    case ..<965: listen(&dice)
+    case ..<990: changeSurroundings(&dice)
+    case ..<999: useStore(&dice)
+    default: ClearCheck.clear(client)
+    }
+  }
+
+  /// Awaits something in a task of its own, which must resume exactly once.
+  func wait(_ name: String, _ dice: inout Dice, _ body: @escaping @Sendable (inout Dice) async throws -> Void) {
+    guard awaits else { return read(&dice) }
+    WaiterCheck.start(name) { [dice = dice.fork()] in
+      var dice: Dice = dice
+      try await body(&dice)
+    }
+  }
+
+  private func read(_ dice: inout Dice) {
+    let floor: Int = ClearCheck.floor
+    let seen: [any Traceable] =
+      switch dice.roll(20) {
+      case ..<11: [client.getQueryData(dice.itemKey())].compactMap(\.self)
+      case ..<13: [client.getQueryData(key: dice.notePath(), as: Item.self)].compactMap(\.self)
+      case ..<16: [client.getQueryData(dice.feedKey())].compactMap(\.self)
+      case 16: [client.getQuery(key: dice.itemKey())?.data(as: Item.self)].compactMap(\.self)
+      case 17: [client.ensureQuery(dice.itemRequest()).data(as: Item.self)].compactMap(\.self)
+      case 18: client.getQueriesData(filter: dice.filter(), as: Item.self).map(\.data)
+      default: client.queryCache.queries(filter: dice.filter()).compactMap { $0.data as? any Traceable }
+      }
+    for value in seen { ClearCheck.verify(value, floor: floor, seenBy: "a read") }
+  }
+
+  private func write(_ dice: inout Dice) {
+    let (origin, floor): (Origin, Int) = (Origin(), ClearCheck.floor)
+    defer { origin.seal() }
+    let key: ItemKey = dice.itemKey()
+    let bump: @Sendable (Item) -> Item = { item in
+      ClearCheck.verify(item, floor: floor, seenBy: "an updater")
+      World.dawdle()
+      return item.bumped()
+    }
+    switch dice.roll(12) {
+    case ..<3: client.setQueryData(key, data: Item(id: key.id, origin: origin))
+    case 3: client.setQueryData(key: dice.notePath(), data: Item(id: 0, origin: origin), updatedAt: .distantPast)
+    case ..<10: client.setQueryData(key) { $0.map(bump) ?? Item(id: key.id, origin: origin) }
+    case 10: client.setQueriesData(filter: dice.filter(), as: Item.self, updater: bump)
+    default:
+      client.setQueryData(dice.feedKey()) { feed in
+        feed.map { Feed(pages: $0.pages.map { Page(head: bump($0.head), rows: $0.rows) }, pageParams: $0.pageParams) }
+      }
+    }
+  }
+
+  private func fetch(_ dice: inout Dice) {
+    wait("a fetch", &dice) { dice in
+      let floor: Int = ClearCheck.floor
+      let value: any Traceable
+      switch dice.roll(10) {
+      case ..<3: value = try await client.fetchQuery(dice.itemRequest())
+      case ..<5: value = try await client.fetchQuery(dice.itemKey())
+      case 5: value = try await client.ensureQueryData(dice.itemRequest())
+      case 6: return await client.prefetchQuery(dice.itemRequest())
+      case 7: value = try await client.fetchInfiniteQuery(dice.feedRequest())
+      case 8: value = try await client.fetchInfiniteQuery(dice.feedKey(), pages: 2)
+      default: return await client.prefetchInfiniteQuery(dice.feedKey())
+      }
+      ClearCheck.verify(value, floor: floor, seenBy: "a fetch's caller")
+    }
+  }
+
+  private func applyFilter(_ dice: inout Dice) {
+    let filter: QueryFilter = dice.filter()
+    switch dice.roll(12) {
+    case ..<2:
+      wait("invalidateQueries", &dice) {
+        await client.invalidateQueries(filter: filter, refetchType: $0.pick([.active, .inactive, .all, .none]))
+      }
+    case 2: wait("invalidateQueries", &dice) { await client.invalidateQueries(key: $0.notePath(), exact: $0.oneIn(2)) }
+    case 3: wait("invalidate", &dice) { await client.invalidate(key: $0.itemKey()) }
+    case ..<6: wait("refetchQueries", &dice) { _ in await client.refetchQueries(filter: filter) }
+    case ..<8: client.cancelQueries(filter: filter)
+    case 8: client.resetQueries(filter: filter)
+    case 9: client.removeQueries(filter: filter)
+    default: _ = client.fetchingCount(filter: dice.oneIn(2) ? filter : nil)
+    }
+  }
+
+  private func mutate(_ dice: inout Dice) {
+    switch dice.roll(12) {
+    case ..<7:
+      wait("a mutation", &dice) { dice in
+        let callbacks: MutationCallbacks<Item> = MutationCallbacks(onSettled: { _ in World.touchClient() })
+        try await client.mutate(Change(), parameter: Order(&dice), callbacks: dice.oneIn(2) ? callbacks : nil)
+      }
+    case ..<9: wait("a durable mutation", &dice) { try await client.mutate(DurableChange(), parameter: Order(&$0)) }
+    case 9: client.mutationCache.cancel(filter: dice.pick([.all, .key(Change()), .scope("a")]))
+    default: _ = client.mutationCache.pending(filter: .type(Change.self) { $0.id.isMultiple(of: 2) })
+    }
+  }
+
+  private func listen(_ dice: inout Dice) {
+    switch dice.roll(8) {
+    case ..<3: WaiterCheck.read(client.updates(of: dice.itemRequest()))
+    case 3: WaiterCheck.read(client.queryCache.events)
+    case 4: WaiterCheck.read(client.mutationCache.events)
+    case 5: if let store: QueryStore = client.store { WaiterCheck.read(store.outboxUpdates) }
+    case 6:
+      client.queryCache.onSuccess = { _ in World.touchClient() }
+      client.queryCache.onError = { _, _ in World.touchClient() }
+    default:
+      client.mutationCache.onSuccess = { _, _ in World.touchClient() }
+      client.mutationCache.onError = { _, _ in World.touchClient() }
+    }
+  }
+
+  private func changeSurroundings(_ dice: inout Dice) {
+    switch dice.roll(10) {
+    case ..<4: client.network.isConnected = !dice.oneIn(4)
+    case ..<6: client.lifecycle.isAppActive = !dice.oneIn(4)
+    case 6: client.lifecycle.reportMemoryPressure()
+    case 7: client.defaultOptions = QueryOptions(staleTime: .seconds(dice.roll(2)), gcTime: dice.lifetime())
+    case 8: World.test.clock.date += Double(dice.roll(200) - 100)
+    default: if dice.oneIn(4) { Server.letHungGo() }
+    }
+  }
+
+  private func useStore(_ dice: inout Dice) {
+    guard let store: QueryStore = client.store else { return }
+    switch dice.roll(24) {
+    case 0:
+      wait("wipe", &dice) { _ in
+        let ticket: ClearCheck.Ticket = ClearCheck.begin()
+        try await client.store?.wipe()
+        ClearCheck.end(ticket)
+      }
+    case 1:
+      wait("close", &dice) { _ in
+        guard ClearCheck.beginReopening() else { return }
+        try? await client.store?.close()
+        // On the main actor, so that no observer is being judged as the reopening ends.
+        await MainActor.run {
+          openStore()
+          ClearCheck.endReopening()
+        }
+      }
+    case ..<8: wait("flush", &dice) { _ in try await store.flush() }
+    case ..<16: if let item: OutboxItem = store.outbox.first(where: { $0.status == .failed }) { store.retry(item.id) }
+    default: if let item: OutboxItem = store.outbox.last { store.discard(item.id) }
+    }
+  }
+}
