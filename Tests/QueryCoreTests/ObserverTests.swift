@@ -221,4 +221,19 @@ import Testing
     await world.wait()
     #expect(world.client.getQuery(key: "a")?.observerCount == 0)
   }
+
+  @Test func aResetRestoresInitialDataWithItsOriginalDate() async {
+    let date = world.clock.date - 30
+    let observer = world.observe(
+      QueryRequest(key: "a", fetch: { "fetched" }, initialData: "initial", initialDataUpdatedAt: date))
+    await world.wait(60)
+    observer.reset()
+    #expect(observer.data == "initial" && observer.dataUpdatedAt == date && observer.isFetching)
+  }
+
+  @Test func refetchingByFilterSkipsAnEntryWhoseObserversAreAllDisabled() async {
+    let observer = world.observe("a", QueryOptions(enabled: false))
+    await world.begin { [world] in await world.client.refetchQueries() }
+    #expect(world.calls.value == [] && !observer.isFetching)
+  }
 }

@@ -219,4 +219,22 @@ import Testing
     await world.wait(12)
     #expect(observer.data == "a#3")
   }
+
+  @Test func equalOptionsFollowAChangeOfTheClientsDefaults() {
+    let world = World()
+    let options = QueryOptions(retry: 1)
+    #expect(world.observe("a", options).isFetching)
+    world.client.defaultOptions.enabled = false
+    #expect(!world.observe("b", options).isFetching)
+  }
+
+  @Test func theLongestGCTimeWins() async {
+    let world = World()
+    for seconds in [100, 10] { world.client.ensureQuery(world.request("a", QueryOptions(gcTime: .seconds(seconds)))) }
+    world.client.setQueryData(key: "a", data: "written")
+    await world.wait(99)
+    #expect(world.cachedKeys == ["a"])
+    await world.wait(1)
+    #expect(world.cachedKeys == [])
+  }
 }

@@ -91,4 +91,16 @@ import Testing
         "An edit of prefix list changes nothing, as it is not for Array<Int>, the type cached there."
       ])
   }
+
+  @Test func cancellingAMutationThatHasBeenTriedInvalidatesWhatItEdited() async {
+    world.client.setQueryData(key: "list", data: [1])
+    let request = MutationRequest<Void, Void>(
+      optimisticUpdate: { _, cache in cache.edit(.all, as: [Int].self) { $0.append(2) } },
+      options: MutationOptions(retry: 1), perform: { throw Outage() })
+    let add = MutationObserver(client: world.client, request: request)
+    add.mutate()
+    await world.wait()
+    #expect(add.cancel() && world.client.getQueryData(key: "list") == [1])
+    #expect(world.client.getQuery(key: "list")?.isInvalidated == true)
+  }
 }

@@ -40,12 +40,13 @@ public final class QueryClient: Sendable {
     engine.transition(.deferred) { $0.shutDown() }
   }
 
-  /// The options that keys and call sites inherit. A change applies to later requests, and to views as they redraw.
+  /// The options that keys and call sites inherit. A change applies to requests that are made after it.
   public var defaultOptions: QueryOptions {
-    get { engine.defaults.options }
+    get { engine.settings(for: .default).options }
     set {
       engine.transition { state in
         state.effects.retire(state.defaults)
+        state.effects.retire(state.recentSettings.take()?.settings)
         state.defaults = Settings(newValue)
       }
     }

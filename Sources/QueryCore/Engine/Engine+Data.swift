@@ -55,7 +55,11 @@ extension Engine {
   func update(_ entry: Entry, refreshes: Bool = true, _ updater: (AnyValue?) -> AnyValue?) -> Bool {
     let caller: Job? = currentJob
     while true {
-      let (base, confirmed): (AnyValue?, [Layer]) = read { _ in (entry.value, entry.leadingConfirmedLayers) }
+      let (base, confirmed, removedAt): (AnyValue?, [Layer], Tick) = read { _ in
+        // Only a write from here on can be the updater's own.
+        if entry.existingDetails?.lastWriter != nil { entry.details.lastWriter = .some(nil) }
+        return (entry.value, entry.leadingConfirmedLayers, entry.existingDetails?.removedAt ?? 0)
+      }
       guard let value: AnyValue = updater(base.map { confirmed.applied(to: $0) }) else { return true }
       let isDone: Bool? = transition { state in
         if state.isShutDown || state.isDisowned(caller) { return true }
@@ -64,7 +68,7 @@ extension Engine {
           // An updater that writes its own key would lose every race.
           let isOwnRival: Bool = entry.details.lastWriter == .some(ObjectIdentifier(Thread.current))
           entry.details.lastWriter = .some(nil)
-          guard isOwnRival else { return nil }
+          guard isOwnRival, entry.value != nil, entry.details.removedAt == removedAt else { return nil }
           state.effects.run { [environment] in environment.warn("An updater of \(entry.key) writes to that same key.") }
         }
         state.dropLayers(of: entry) { layer in confirmed.contains { $0.edit === layer.edit } }

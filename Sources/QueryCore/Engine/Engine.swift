@@ -94,7 +94,19 @@ final class Engine: Sendable {
     return context.job
   }
 
-  var defaults: Settings { read { $0.defaults } }
-
-  func settings(for options: QueryOptions) -> Settings { defaults.overridden(by: options) }
+  /// What options mean to this client. The rows of a list ask for the same ones, and so share one object.
+  func settings(for options: QueryOptions) -> Settings {
+    let (defaults, known): (Settings, Settings?) = read { state in
+      if options.isEmpty { return (state.defaults, state.defaults) }
+      return (
+        state.defaults, state.recentSettings?.options.isSame(as: options) == true ? state.recentSettings?.settings : nil
+      )
+    }
+    if let known { return known }
+    let settings: Settings = Settings(options.inheriting(from: defaults.options))
+    // Options with closures are not kept, as those may hold a screen.
+    guard options.isComparable else { return settings }
+    read { if $0.defaults === defaults { $0.recentSettings = (options, settings) } }
+    return settings
+  }
 }

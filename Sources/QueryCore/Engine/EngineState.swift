@@ -30,6 +30,8 @@ struct EngineState {
   var isShutDown: Bool = false
 
   var defaults: Settings
+  /// The last comparable options that were resolved against `defaults`.
+  var recentSettings: (options: QueryOptions, settings: Settings)?
   var owner: Owner?
   var attachments: [ObjectIdentifier: any Sendable] = [:]
   var archive: (any Archive)?

@@ -3,14 +3,12 @@
   /// A request as one client understands it.
   final class Binding: Sendable {
     let definition: QueryDefinition
-    let defaults: Settings
     let source: FetchSource
 
     init(_ definition: QueryDefinition, engine: Engine) {
       self.definition = definition
-      defaults = engine.defaults
       source = FetchSource(
-        loader: definition.loader, settings: defaults.overridden(by: definition.options), retriesByDefault: true)
+        loader: definition.loader, settings: engine.settings(for: definition.options), retriesByDefault: true)
     }
   }
 
@@ -159,7 +157,7 @@
   /// Returns the entry's state if the change may have altered that, or what is shown of it.
   private func rebind(to definition: QueryDefinition?, delivery: Engine.Delivery) -> EntryState? {
     // A redraw that the view's parent did not cause hands over the very same request.
-    if definition === binding?.definition && (binding == nil || binding?.defaults === engine.defaults) { return nil }
+    if definition === binding?.definition { return nil }
     let old: Binding? = binding
     binding = definition.map { Binding($0, engine: engine) }
     guard let old, let new: Binding = binding, new.definition.kind == old.definition.kind,

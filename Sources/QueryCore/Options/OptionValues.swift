@@ -19,6 +19,24 @@ struct OptionValues: Sendable {
   /// The polling interval in the background, where it differs.
   var backgroundInterval: Duration?
 
+  /// Whether both are known to mean the same.
+  func isSame(as other: OptionValues) -> Bool {
+    staleTime == other.staleTime && gcTime == other.gcTime && refetchOnAppear == other.refetchOnAppear
+      && refetchOnReconnect == other.refetchOnReconnect && refetchOnSceneActive == other.refetchOnSceneActive
+      && enabled == other.enabled && retry.isSame(as: other.retry) && networkMode == other.networkMode
+      && refetchInterval == other.refetchInterval && refetchIntervalInBackground == other.refetchIntervalInBackground
+      && backgroundInterval == other.backgroundInterval && debounce == other.debounce
+      && cancelWhenUnobserved == other.cancelWhenUnobserved && tags == other.tags
+      && isComparable && other.isComparable
+  }
+
+  /// Whether it holds no closure and no `meta`.
+  var isComparable: Bool {
+    retryDelay == nil && throwOnError == nil && meta == nil && retry.isSame(as: retry)
+      && refetchOnAppear?.hasCondition != true && refetchOnReconnect?.hasCondition != true
+      && refetchOnSceneActive?.hasCondition != true
+  }
+
   /// Fills what is unset from `parent`.
   mutating func inherit(from parent: OptionValues) {
     if staleTime == nil { staleTime = parent.staleTime }

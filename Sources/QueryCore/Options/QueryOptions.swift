@@ -118,6 +118,13 @@ public struct QueryOptions: Sendable {
 
   var isEmpty: Bool { box == nil }
 
+  var isComparable: Bool { box?.value.isComparable ?? true }
+
+  func isSame(as other: QueryOptions) -> Bool {
+    guard let box, let other: Box<OptionValues> = other.box else { return isEmpty && other.isEmpty }
+    return box.value.isSame(as: other.value)
+  }
+
   init(values: OptionValues?) { box = values.map(Box.init) }
 
   /// Options with the given values set, and the rest inherited.

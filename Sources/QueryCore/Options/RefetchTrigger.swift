@@ -25,6 +25,8 @@ public struct RefetchTrigger: Sendable, Equatable {
   private let rule: Rule
   private let condition: Condition?
 
+  var hasCondition: Bool { condition != nil }
+
   @MainActor func decide() -> Rule { condition?.holds() == false ? .never : rule }
 
   /// A trigger with a condition equals only its own copies.

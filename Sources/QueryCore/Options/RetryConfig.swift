@@ -13,7 +13,7 @@ public struct RetryConfig: Sendable, ExpressibleByIntegerLiteral {
     case custom(@Sendable (Int, any Error) -> Bool)
   }
 
-  struct Backoff: Sendable {
+  struct Backoff: Sendable, Equatable {
     var initial: TimeInterval = 1
     var maximum: TimeInterval = 30
   }
@@ -67,6 +67,15 @@ public struct RetryConfig: Sendable, ExpressibleByIntegerLiteral {
 
   var isInherited: Bool {
     if case .inherited = limit { true } else { false }
+  }
+
+  func isSame(as other: Self) -> Bool {
+    guard backoff == other.backoff && jitter == other.jitter else { return false }
+    return switch (limit, other.limit) {
+    case (.inherited, .inherited): true
+    case (.retries(let count), .retries(let otherCount)): count == otherCount
+    default: false
+    }
   }
 
   mutating func inherit(from parent: Self) {

@@ -55,10 +55,6 @@ final class Settings: Sendable {
     needsTimer = polling.isOn || (staleTime != .zero && staleTime != .forever)
   }
 
-  func overridden(by options: QueryOptions) -> Settings {
-    options.isEmpty ? self : Settings(options.inheriting(from: self.options))
-  }
-
   private static func period(_ duration: Duration?) -> Interval {
     guard let interval: Interval = duration.map(Interval.init), interval > .zero else { return .forever }
     return interval
