@@ -53,10 +53,11 @@ extension Engine {
   }
 
   private func prepareAdmission(of key: some QueryIdentity, kind: AnyValue.Type, settings: Settings?) -> Admission {
-    let (epoch, archive, layers): (Int, (any Archive)?, [Layer]) = read {
-      ($0.admissionEpoch, $0.archive, $0.mutations.hasEdits ? $0.mutations.layers : [])
+    let (epoch, archive, layers, defaults): (Int, (any Archive)?, [Layer], Settings) = read {
+      ($0.admissionEpoch, $0.archive, $0.mutations.hasEdits ? $0.mutations.layers : [], $0.defaults)
     }
-    let settings: Settings = settings ?? self.settings(for: key.declaredOptions)
+    let options: QueryOptions = settings == nil ? key.declaredOptions : .default
+    let settings: Settings = settings ?? (options.isEmpty ? defaults : self.settings(for: options))
     var admission: Admission = Admission(epoch: epoch, gcTime: settings.gcTime, tags: settings.tags)
     if let archive, archive.keeps(key: key, kind: kind) {
       admission.isArchived = true

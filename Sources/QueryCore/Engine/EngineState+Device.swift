@@ -74,10 +74,10 @@ extension EngineState {
 
   /// A trigger's condition runs on the main actor, so each observer decides there.
   private mutating func trigger(_ trigger: KeyPath<Settings, RefetchTrigger> & Sendable, cause: FetchCause) {
-    let subscriptions: [Subscription] = observed.flatMap(\.subscriptions).filter(\.isActive)
-    guard !subscriptions.isEmpty else { return }
+    let receivers: [ObserverCore] = observed.flatMap(\.subscriptions).filter(\.isActive).compactMap(\.receiver)
+    guard !receivers.isEmpty else { return }
     post {
-      for subscription in subscriptions { subscription.receiver?.respond(to: trigger, cause: cause) }
+      for receiver in receivers { receiver.respond(to: trigger, cause: cause) }
     }
   }
 }

@@ -47,7 +47,7 @@ extension EngineState {
     var mail: Mail = Mail(errands: mailbox.errands)
     for entry in mailbox.entries {
       entry.awaitsDelivery = false
-      mail.entries.append((entry, snapshot(of: entry), entry.subscriptions))
+      mail.entries.append((entry, snapshot(of: entry), entry.subscriptions.compactMap(\.receiver)))
     }
     for mutation in mailbox.mutations {
       mutation.awaitsDelivery = false
@@ -64,7 +64,7 @@ extension EngineState {
 
 private struct Mail {
   // The entry comes along so that it is not released under the lock.
-  var entries: [(entry: Entry, state: EntryState, subscriptions: [Subscription])] = []
+  var entries: [(entry: Entry, state: EntryState, receivers: [ObserverCore])] = []
   var mutations: [(mutation: Mutation, state: MutationState)] = []
   var errands: [@MainActor () -> Void]
 }
@@ -76,8 +76,8 @@ extension Engine {
       if isHop { state.mailbox.isHopScheduled = false }
       return state.takeMail()
     }
-    for (_, state, subscriptions) in mail.entries {
-      for subscription in subscriptions { subscription.receiver?.receive(state, through: subscription) }
+    for (_, state, receivers) in mail.entries {
+      for receiver in receivers { receiver.receive(state, from: self) }
     }
     for (mutation, state) in mail.mutations { mutation.receiver?(state) }
     for errand in mail.errands { errand() }

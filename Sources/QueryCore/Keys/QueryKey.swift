@@ -66,7 +66,7 @@ extension QueryIdentity {
 }
 
 extension Duration {
-  static var undeclared: Duration { .seconds(Int64.min) }
+  static let undeclared: Duration = .seconds(Int64.min)
 }
 
 extension Int {

@@ -13,12 +13,12 @@
   }
 
   package let tracker: PropertyTracker = PropertyTracker()
-  @exclusivity(unchecked) package private(set) var client: QueryClient
+  @exclusivity(unchecked) nonisolated(unsafe) package private(set) var client: QueryClient
   /// Nil for a query that waits for its key.
   @exclusivity(unchecked) private(set) var binding: Binding?
   @exclusivity(unchecked) private(set) var state: ObservedState = .idle
 
-  @exclusivity(unchecked) private var subscription: Subscription?
+  @exclusivity(unchecked) nonisolated(unsafe) private var subscription: Subscription?
   @exclusivity(unchecked) private var projection: Projection = Projection()
   /// The tick of the newest state that it has shown.
   @exclusivity(unchecked) private var tick: Tick = 0
@@ -31,7 +31,8 @@
     binding = definition.map { Binding($0, engine: client.engine) }
   }
 
-  deinit {
+  /// Called from any thread as the observer that owns this is released. Only that observer changes what is read here.
+  nonisolated func end() {
     // A view's state is often released during an update.
     if let subscription { client.engine.transition(.deferred) { $0.detach(subscription) } }
   }
@@ -108,11 +109,13 @@
   // MARK: Following the entry
 
   func listen(_ listener: @escaping @MainActor (ObservedState) -> Void) -> ListenerToken {
-    tracker.listen { [unowned self] in listener(state) }
+    // Only this object makes its tracker announce, and it is alive while it does.
+    tracker.listen { [unowned(unsafe) self] in listener(state) }
   }
 
-  func receive(_ entry: EntryState, through subscription: Subscription) {
-    if subscription === self.subscription { show(entry) }
+  /// News of an earlier key is older than the state that came with the new one, so it is ignored.
+  func receive(_ entry: EntryState, from engine: Engine) {
+    if subscription != nil && engine === client.engine { show(entry) }
   }
 
   func respond(to trigger: KeyPath<Settings, RefetchTrigger>, cause: FetchCause) {

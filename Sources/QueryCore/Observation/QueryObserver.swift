@@ -28,6 +28,8 @@ import Observation
     core = ObserverCore(client: client, definition: definition)
   }
 
+  deinit { core.end() }
+
   /// Starts to follow the entry, and fetches it if it has no data or `refetchOnAppear` says so.
   public final func subscribe() { core.subscribe() }
 

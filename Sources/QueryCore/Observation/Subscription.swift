@@ -1,7 +1,7 @@
 /// An observer's place on one entry. Its timer is the earlier of its next poll and its data turning stale.
 final class Subscription: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
-  /// Set before the subscription is shared, and read only on the main actor.
-  @exclusivity(unchecked) private(set) weak var receiver: ObserverCore?
+  /// Held until the subscription is detached, which releasing its `QueryObserver` does.
+  @exclusivity(unchecked) fileprivate(set) var receiver: ObserverCore?
   @exclusivity(unchecked) var entry: Entry?
   @exclusivity(unchecked) var source: FetchSource
   @exclusivity(unchecked) var isVisible: Bool
@@ -55,6 +55,7 @@ extension EngineState {
     details.subscriptions[subscription.slot].slot = subscription.slot
     details.subscriptions.removeLast()
     subscription.entry = nil
+    effects.retire(subscription.receiver.take())
     timers.cancel(subscription)
     report(.observersChanged, entry)
     guard details.subscriptions.isEmpty else { return }

@@ -1,6 +1,6 @@
 extension Duration {
   /// A time that never runs out: data that never goes stale, or an entry that is never collected.
-  public static var forever: Duration { .seconds(Int64.max) }
+  public static let forever: Duration = .seconds(Int64.max)
 
   /// A number of minutes. Huge and infinite counts saturate.
   public static func minutes(_ count: Double) -> Duration { Duration(saturatingSeconds: count * 60) }

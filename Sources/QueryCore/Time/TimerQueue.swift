@@ -25,6 +25,7 @@ struct TimerQueue {
 
   /// Replaces the item's deadline. `.never` takes it out.
   mutating func schedule(_ item: Timed, at deadline: Instant) {
+    let isLater: Bool = deadline >= item.deadline
     item.deadline = deadline
     let position: Int = Int(item.position)
     if deadline == .never {
@@ -33,7 +34,7 @@ struct TimerQueue {
       item.position = Int32(heap.count)
       heap.append(Slot(due: deadline, item: item))
       rise(from: heap.count - 1)
-    } else if deadline < heap[position].due {
+    } else if !isLater && deadline < heap[position].due {
       heap[position].due = deadline
       rise(from: position)
     }
