@@ -7,14 +7,18 @@ extension Engine {
     receiver: (@MainActor (MutationState) -> Void)?
   ) -> Mutation {
     let caller: Job? = currentJob
-    let isDurable: Bool = origin != nil || plan.key.flatMap { key in read { $0.archive }?.keeps(mutation: key) } == true
+    let archive: (any Archive)? = origin == nil && plan.key != nil ? read { $0.archive } : nil
+    let isDurable: Bool = origin != nil || plan.key.flatMap { archive?.keeps(mutation: $0) } == true
+    defer { withExtendedLifetime(archive) {} }
     let id: UUID = origin?.id ?? UUID()
     // It is registered before its matches are found, so that an entry made in between gets its edits too.
     let mutation: Mutation = transition { state in
       let mutation: Mutation = Mutation(
         id: id, plan: plan, submittedAt: origin?.date ?? state.time.date, isDurable: isDurable, at: state.tick(),
         receiver: receiver)
-      if state.isShutDown || state.isDisowned(caller) || state.mutations[id] != nil {
+      // With its store closed meanwhile, nothing would release it, or else another account's store would.
+      let hasLostStore: Bool = isDurable && origin == nil && state.archive !== archive
+      if state.isShutDown || state.isDisowned(caller) || state.mutations[id] != nil || hasLostStore {
         state.stop(mutation)
         state.effects.resolve(mutation.ending, with: .failure(QueryError.cancelled))
       } else {
