@@ -93,13 +93,40 @@ import Testing
     #expect(observer.data == "secret")
 
     // The main actor is held, so the key changes before the news of the clear can arrive.
-    let cleared = DispatchSemaphore(value: 0)
-    Thread.detachNewThread { [client = test.client] in
-      client.clear()
-      cleared.signal()
-    }
-    cleared.wait()
+    onAnotherThread { [client = test.client] in client.clear() }
     observer.setRequest(request("second"))
     #expect(observer.data == nil)
   }
+
+  @Test func anUpdaterThatLosesToAClearDoesNotWriteTheOldDataBack() {
+    let client = test.client
+    let request = QueryRequest(key: "name", fetch: { "" }, options: QueryOptions(enabled: false))
+    let observer = QueryObserver(client: client, request: request)
+    observer.subscribe()
+    client.setQueryData(key: "name", data: "secret")
+
+    // A lost race first, after which this thread is the entry's last writer.
+    client.setQueryData(key: "name") { (name: String?) in
+      if name == "secret" { onAnotherThread { client.setQueryData(key: "name", data: "rival") } }
+      return name.map { $0 + "!" }
+    }
+    #expect(observer.data == "rival!")
+
+    client.setQueryData(key: "name") { (name: String?) in
+      if name != nil { onAnotherThread { client.clear() } }
+      return name.map { $0 + "?" }
+    }
+    #expect(client.getQueryData(key: "name", as: String.self) == nil)
+    #expect(test.warnings.isEmpty)
+  }
+}
+
+/// Blocks until `body` has run elsewhere.
+private func onAnotherThread(_ body: @escaping @Sendable () -> Void) {
+  let done = DispatchSemaphore(value: 0)
+  Thread.detachNewThread {
+    body()
+    done.signal()
+  }
+  done.wait()
 }
