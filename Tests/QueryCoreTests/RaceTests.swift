@@ -119,6 +119,34 @@ import Testing
     #expect(client.getQueryData(key: "name", as: String.self) == nil)
     #expect(test.warnings.isEmpty)
   }
+
+  @Test func aDurableMutationIsCancelledIfItsStoreClosesAsItIsSubmitted() async {
+    let archive = ClosingArchive(link: ArchiveLink(to: test.client))
+    archive.link.attach(archive)
+    let error = Shared<QueryError?>(nil)
+    test.start {
+      do { try await test.client.mutate(SignIn()) } catch let thrown as QueryError { error.value = thrown }
+    }
+    await test.settle()
+    #expect(error.value == .cancelled)
+    #expect(test.client.mutationCache.pending().isEmpty)
+  }
+}
+
+/// Closes just as it is asked whether a mutation is durable.
+private final class ClosingArchive: Archive {
+  let link: ArchiveLink
+
+  init(link: ArchiveLink) { self.link = link }
+
+  func keeps(key: any QueryIdentity, kind: AnyValue.Type) -> Bool { false }
+  func load(key: any QueryIdentity, kind: AnyValue.Type) -> SavedValue? { nil }
+  func record(_ change: ArchiveChange) {}
+
+  func keeps(mutation key: any MutationKey) -> Bool {
+    link.detach()
+    return true
+  }
 }
 
 /// Blocks until `body` has run elsewhere.
