@@ -22,7 +22,7 @@ package class AnyValue: @unchecked Sendable {  // Immutable, so it needs no lock
   final func open<Value>(_ type: Value.Type) -> Value { unsafeDowncast(self, to: Box<Value>.self).value }
 }
 
-final class Box<Value>: AnyValue, @unchecked Sendable {  // Immutable, and made only around `Sendable` data.
+final class Box<Value>: AnyValue, @unchecked Sendable {  // No lock: immutable, around `Sendable` data.
   let value: Value
 
   init(_ value: Value) where Value: Sendable { self.value = value }
