@@ -25,39 +25,25 @@ import QueryCore
   private mutating func run(_ arguments: [String]) async throws {
     var names: [String] = arguments.filter { $0 != "--json" && $0 != "--quick" }
     if let flag: Int = names.firstIndex(of: "--peer"), flag + 1 < names.count {
-      peer = try JSONDecoder().decode(
-        [String: Double].self, from: Data(contentsOf: URL(fileURLWithPath: names[flag + 1])))
+      let file: URL = URL(fileURLWithPath: names[flag + 1])
+      peer = try JSONDecoder().decode([String: Double].self, from: Data(contentsOf: file))
       names.removeSubrange(flag...flag + 1)
     }
     if let unknown: String = names.first(where: { name in !Workload.all.contains { $0.name == name } }) {
       throw WrongResult(description: "\(unknown) is neither an option nor a workload")
     }
-    defer { Workload.removeStores() }
     let isQuick: Bool = arguments.contains("--quick")
     let runs: Int = isQuick ? 1 : max(1, ProcessInfo.processInfo.environment["RUNS"].flatMap { Int($0) } ?? 5)
 
     print(Bench.row(["workload", "ours", "measured", "target", peer.isEmpty ? "" : "TanStack"]))
-    if names.isEmpty { try measureMemory(isQuick: isQuick) }
     for workload in Workload.all where names.isEmpty ? !(isQuick && workload.isLarge) : names.contains(workload.name) {
-      var least: Double = .infinity
-      for _ in 0..<(workload.isLarge ? 1 : runs) { least = min(least, try await workload.measure()) }
-      report(workload.name, least, target: workload.target)
+      let figure: Double = try await names.count == 1 ? workload.least(of: runs) : workload.leastInOwnProcess(of: runs)
+      report(workload.name, figure, target: workload.target)
     }
     guard arguments.contains("--json") else { return }
     let encoder: JSONEncoder = JSONEncoder()
     encoder.outputFormatting = .sortedKeys
     print(String(decoding: try encoder.encode(figures.mapValues { ($0 * 10).rounded() / 10 }), as: UTF8.self))
-  }
-
-  /// First, while the heap has not yet grown.
-  private mutating func measureMemory(isQuick: Bool) throws {
-    var clients: [QueryClient] = []
-    report(
-      "insert_rss_bytes", try Workloads.residentBytesPerEntry(entries: 100_000, keeping: &clients), target: .atMost(280)
-    )
-    if isQuick { return }
-    report(
-      "insert_rss_bytes_1m", try Workloads.residentBytesPerEntry(entries: 1_000_000, keeping: &clients), target: nil)
   }
 
   private mutating func report(_ name: String, _ figure: Double, target: Workload.Target?) {

@@ -33,6 +33,7 @@ extension Workload {
 
   private static var core: [Workload] {
     [
+      Workload("insert_rss_bytes", .atMost(280)) { try Workloads.residentBytesPerEntry(entries: 100_000) },
       Workload("floor_lookup") { try await Workloads.floorLookup() },
       Workload("floor_task") { try await Workloads.floorTask() },
       Workload("floor_task_serial") { try await Workloads.floorSerialTask() },
@@ -77,6 +78,7 @@ extension Workload {
   private static var large: [Workload] {
     let million: Int = 1_000_000
     return [
+      Workload("insert_rss_bytes_1m") { try Workloads.residentBytesPerEntry(entries: million) },
       Workload("floor_lookup_1m") { try await Workloads.floorLookup(entries: million) },
       Workload("read_1m") { try await Workloads.read(entries: million) { UserKey(id: $0) } },
       Workload("write_1m") { try await Workloads.write(entries: million) { UserKey(id: $0) } },

@@ -165,12 +165,11 @@ enum Workloads {
     return (first, later)
   }
 
-  /// The clients are kept, so that a later measurement cannot reuse their memory.
-  static func residentBytesPerEntry(entries: Int, keeping clients: inout [QueryClient]) throws -> Double {
+  static func residentBytesPerEntry(entries: Int) throws -> Double {
     let before: Double = try residentBytes()
-    clients.append(.filled(entries))
+    let client: QueryClient = .filled(entries)
     let bytes: Double = (try residentBytes() - before) / Double(entries)
-    try check(clients.last?.getQueryData(UserKey(id: entries - 1))?.id, is: entries - 1, "the last id")
+    try check(client.getQueryData(UserKey(id: entries - 1))?.id, is: entries - 1, "the last id")
     return bytes
   }
 
