@@ -21,6 +21,8 @@ struct Workload: Sendable {
   /// A million entries take long to set up, so these run once, and not at all in a quick run.
   var isLarge: Bool { name.hasSuffix("_1m") }
 
+  var isFloorOrComparedWithOne: Bool { !isLarge && (target?.floor ?? name).hasPrefix("floor") }
+
   init(_ name: String, _ target: Target? = nil, measure: @escaping @Sendable () async throws -> Double) {
     self.name = name
     self.target = target

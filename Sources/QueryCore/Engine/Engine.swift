@@ -98,9 +98,10 @@ final class Engine: Sendable {
   func settings(for options: QueryOptions) -> Settings {
     let (defaults, known): (Settings, Settings?) = read { state in
       if options.isEmpty { return (state.defaults, state.defaults) }
-      return (
-        state.defaults, state.recentSettings?.options.isSame(as: options) == true ? state.recentSettings?.settings : nil
-      )
+      guard let recent: (options: QueryOptions, settings: Settings) = state.recentSettings else {
+        return (state.defaults, nil)
+      }
+      return (state.defaults, recent.options.isSame(as: options) ? recent.settings : nil)
     }
     if let known { return known }
     let settings: Settings = Settings(options.inheriting(from: defaults.options))

@@ -41,6 +41,7 @@ struct EngineState {
   var admissionEpoch: Int = 0
   /// When the client was last cleared.
   var clearedAt: Tick = 0
+  private var calendar: (instant: Instant, date: Date) = (.never, .distantPast)
   private var lastTick: Tick = 0
 
   init(time: any TimeSource, defaultOptions: QueryOptions) {
@@ -60,7 +61,13 @@ struct EngineState {
 
   /// A value with its age: none, or that of `date`.
   mutating func dated(_ value: AnyValue, from date: Date? = nil) -> DatedValue {
-    DatedValue(value, from: date, now: now, today: time.date)
+    // A burst of writes reads the calendar once a millisecond, and counts on from there.
+    let elapsed: Int64 = now.interval(since: calendar.instant).nanoseconds
+    guard date == nil, (1..<1_000_000).contains(elapsed) else {
+      calendar = (now, time.date)
+      return DatedValue(value, from: date, now: now, today: calendar.date)
+    }
+    return DatedValue(value, from: nil, now: now, today: calendar.date + Double(elapsed) / 1e9)
   }
 
   mutating func tick() -> Tick {

@@ -47,7 +47,7 @@ extension EngineState {
     var mail: Mail = Mail(errands: mailbox.errands)
     for entry in mailbox.entries {
       entry.awaitsDelivery = false
-      mail.entries.append((entry, snapshot(of: entry), entry.subscriptions.compactMap(\.receiver)))
+      mail.entries.append((entry, snapshot(of: entry), entry.subscriptions.map(\.receiver)))
     }
     for mutation in mailbox.mutations {
       mutation.awaitsDelivery = false
@@ -64,7 +64,7 @@ extension EngineState {
 
 private struct Mail {
   // The entry comes along so that it is not released under the lock.
-  var entries: [(entry: Entry, state: EntryState, receivers: [ObserverCore])] = []
+  var entries: [(entry: Entry, state: EntryState, receivers: [ObserverCore?])] = []
   var mutations: [(mutation: Mutation, state: MutationState)] = []
   var errands: [@MainActor () -> Void]
 }
@@ -77,7 +77,7 @@ extension Engine {
       return state.takeMail()
     }
     for (_, state, receivers) in mail.entries {
-      for receiver in receivers { receiver.receive(state, from: self) }
+      for receiver in receivers { receiver?.receive(state, from: self) }
     }
     for (mutation, state) in mail.mutations { mutation.receiver?(state) }
     for errand in mail.errands { errand() }

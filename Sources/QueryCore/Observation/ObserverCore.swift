@@ -13,7 +13,9 @@
   }
 
   package let tracker: PropertyTracker = PropertyTracker()
-  @exclusivity(unchecked) nonisolated(unsafe) package private(set) var client: QueryClient
+  @exclusivity(unchecked) package private(set) var client: QueryClient
+  /// The client's. Reaching it through the client would count references to that, the slow way, as it is held weakly too.
+  @exclusivity(unchecked) nonisolated(unsafe) private(set) var engine: Engine
   /// Nil for a query that waits for its key.
   @exclusivity(unchecked) private(set) var binding: Binding?
   @exclusivity(unchecked) private(set) var state: ObservedState = .idle
@@ -28,16 +30,15 @@
 
   init(client: QueryClient, definition: QueryDefinition?) {
     self.client = client
+    engine = client.engine
     binding = definition.map { Binding($0, engine: client.engine) }
   }
 
   /// Called from any thread as the observer that owns this is released. Only that observer changes what is read here.
   nonisolated func end() {
     // A view's state is often released during an update.
-    if let subscription { client.engine.transition(.deferred) { $0.detach(subscription) } }
+    if let subscription { engine.transition(.deferred) { $0.detach(subscription) } }
   }
-
-  var engine: Engine { client.engine }
 
   // MARK: Subscribing
 
@@ -68,7 +69,8 @@
       let isFirst: Bool = !isSubscribed
       leave(delivery: .deferred)
       (self.client, isSubscribed, tick, projection, renders) = (client, true, 0, Projection(), RenderLog())
-      binding = definition.map { Binding($0, engine: client.engine) }
+      engine = client.engine
+      binding = definition.map { Binding($0, engine: engine) }
       let entry: EntryState = move(cause: .appear, delivery: .deferred)
       if isFirst { state = project(entry) } else { showSilently(entry) }
     } else if let entry: EntryState = rebind(to: definition, delivery: .deferred) {
@@ -115,7 +117,7 @@
 
   /// News of an earlier key is older than the state that came with the new one, so it is ignored.
   func receive(_ entry: EntryState, from engine: Engine) {
-    if subscription != nil && engine === client.engine { show(entry) }
+    if subscription != nil && engine === self.engine { show(entry) }
   }
 
   func respond(to trigger: KeyPath<Settings, RefetchTrigger>, cause: FetchCause) {

@@ -3,7 +3,11 @@ final class Subscription: Timed, @unchecked Sendable {  // Guarded by the engine
   /// Held until the subscription is detached, which releasing its `QueryObserver` does.
   @exclusivity(unchecked) fileprivate(set) var receiver: ObserverCore?
   @exclusivity(unchecked) var entry: Entry?
-  @exclusivity(unchecked) var source: FetchSource
+  @exclusivity(unchecked) var source: FetchSource {
+    didSet { needsTimer = source.settings.needsTimer }
+  }
+  /// A copy, as each write asks it of every subscription.
+  @exclusivity(unchecked) private(set) var needsTimer: Bool
   @exclusivity(unchecked) var isVisible: Bool
   @exclusivity(unchecked) var pollingSince: Instant = .start
   /// Its index among the entry's subscriptions.
@@ -12,12 +16,11 @@ final class Subscription: Timed, @unchecked Sendable {  // Guarded by the engine
   init(receiver: ObserverCore, source: FetchSource, isVisible: Bool) {
     self.receiver = receiver
     self.source = source
+    self.needsTimer = source.settings.needsTimer
     self.isVisible = isVisible
   }
 
   var isActive: Bool { isVisible && source.settings.isEnabled }
-
-  var needsTimer: Bool { source.settings.needsTimer }
 
   override func fire(in state: inout EngineState) { state.timerFired(for: self) }
 

@@ -19,7 +19,7 @@ struct OptionValues: Sendable {
   /// The polling interval in the background, where it differs.
   var backgroundInterval: Duration?
 
-  /// Whether both are known to mean the same.
+  /// Whether `other` means the same as these values, which must be comparable.
   func isSame(as other: OptionValues) -> Bool {
     staleTime == other.staleTime && gcTime == other.gcTime && refetchOnAppear == other.refetchOnAppear
       && refetchOnReconnect == other.refetchOnReconnect && refetchOnSceneActive == other.refetchOnSceneActive
@@ -27,7 +27,7 @@ struct OptionValues: Sendable {
       && refetchInterval == other.refetchInterval && refetchIntervalInBackground == other.refetchIntervalInBackground
       && backgroundInterval == other.backgroundInterval && debounce == other.debounce
       && cancelWhenUnobserved == other.cancelWhenUnobserved && tags == other.tags
-      && isComparable && other.isComparable
+      && other.retryDelay == nil && other.throwOnError == nil && other.meta == nil
   }
 
   /// Whether it holds no closure and no `meta`.

@@ -4,7 +4,7 @@
 /// Negative durations count as zero, and huge ones as ``Swift/Duration/forever``.
 public struct QueryOptions: Sendable {
   /// Options that set nothing, and so inherit everything.
-  public static var `default`: QueryOptions { QueryOptions(values: nil) }
+  public static var `default`: QueryOptions { QueryOptions(box: nil) }
 
   /// How long data counts as fresh. Default: zero.
   public var staleTime: Duration? {
@@ -125,7 +125,7 @@ public struct QueryOptions: Sendable {
     return box.value.isSame(as: other.value)
   }
 
-  init(values: OptionValues?) { box = values.map(Box.init) }
+  private init(box: Box<OptionValues>?) { self.box = box }
 
   /// Options with the given values set, and the rest inherited.
   public init(
@@ -135,8 +135,8 @@ public struct QueryOptions: Sendable {
     networkMode: NetworkMode? = nil, refetchInterval: Duration? = nil, refetchIntervalInBackground: Bool? = nil,
     debounce: Duration? = nil, cancelWhenUnobserved: Bool? = nil, tags: Set<String>? = nil, meta: QueryMeta? = nil
   ) {
-    self.init(
-      values: OptionValues(
+    box = Box(
+      OptionValues(
         staleTime: staleTime, gcTime: gcTime, refetchOnAppear: refetchOnAppear, refetchOnReconnect: refetchOnReconnect,
         refetchOnSceneActive: refetchOnSceneActive, enabled: enabled, retry: retry, retryDelay: retryDelay,
         throwOnError: throwOnError, networkMode: networkMode, refetchInterval: refetchInterval,
@@ -166,9 +166,10 @@ public struct QueryOptions: Sendable {
 
   /// These options, with what is unset filled from `parent`.
   func inheriting(from parent: QueryOptions) -> QueryOptions {
-    guard var values: OptionValues = box?.value else { return parent }
+    guard let box else { return parent }
     guard let parent: Box<OptionValues> = parent.box else { return self }
+    var values: OptionValues = box.value
     values.inherit(from: parent.value)
-    return QueryOptions(values: values)
+    return QueryOptions(box: Box(values))
   }
 }

@@ -25,15 +25,38 @@ public struct QueryRequest<Value: Sendable>: Sendable {
       standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
+  /// A request for a key that fetches itself.
+  public init<Key: QueryKey>(_ key: Key, options: QueryOptions = .default) where Key.Output == Value {
+    self.init(key, options: options, standIns: nil)
+  }
+
   /// A request for a key that fetches itself. The other parameters are as for a closure.
+  @inlinable  // Most callers pass neither, and only their own code can see that without looking up generic metadata.
   public init<Key: QueryKey>(
     _ key: Key, placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default
   ) where Key.Output == Value {
+    if placeholderData == nil && initialData == nil {
+      self.init(key, options: options)
+    } else {
+      self.init(key, options: options, standingIn: placeholderData, initialData, initialDataUpdatedAt)
+    }
+  }
+
+  @usableFromInline
+  init<Key: QueryKey>(
+    _ key: Key, options: QueryOptions, standingIn placeholderData: (@Sendable (Value?) -> Value?)?,
+    _ initialData: Value?, _ date: Date?
+  ) where Key.Output == Value {
+    self.init(key, options: options, standIns: .of(placeholderData, initialData, date))
+  }
+
+  private init<Key: QueryKey>(_ key: Key, options: QueryOptions, standIns: QueryDefinition.StandIns?)
+  where Key.Output == Value {
     definition = QueryDefinition(
       key: key, kind: Box<Value>.self, loader: KeyLoader(key: key),
       options: options.inheriting(from: key.declaredOptions),
-      standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
+      standIns: standIns)
   }
 
   /// Warns of a key that cannot fetch itself.
