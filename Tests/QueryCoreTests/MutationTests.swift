@@ -184,13 +184,13 @@ private struct Narrated: MutationKey {
     let stubborn = MutationRequest<String, String>(
       scope: "s", invalidates: [.all],
       optimisticUpdate: { name, cache in cache.edit(.all, as: String.self) { $0 += name } },
-      write: { reply, _, cache in cache.set(key: "reply", to: reply) }
-    ) { [world] name in
-      world.calls.update { $0.append(name) }
-      await world.sleepStubbornly(1)
-      world.client.setQueryData(key: "side", data: name)
-      return name
-    }
+      write: { reply, _, cache in cache.set(key: "reply", to: reply) },
+      perform: { [world] name in
+        world.calls.update { $0.append(name) }
+        await world.sleepStubbornly(1)
+        world.client.setQueryData(key: "side", data: name)
+        return name
+      })
     let heard = Shared(false)
     let callbacks = MutationCallbacks<String>(onSettled: { _ in heard.value = true })
     let running = await world.begin { [world] in

@@ -36,12 +36,12 @@ import Testing
     let history = screen.history()
     let set = MutationRequest<Bool, Void>(
       scope: scope, invalidates: [.all],
-      optimisticUpdate: { isOn, cache in cache.edit(.key("flag"), as: Bool.self) { $0 = isOn } }
-    ) { [world] isOn in
-      flag.value = isOn
-      // The first reply is the slower.
-      try await world.clock.sleep(for: .seconds(isOn ? 4 : 1))
-    }
+      optimisticUpdate: { isOn, cache in cache.edit(.key("flag"), as: Bool.self) { $0 = isOn } },
+      perform: { [world] isOn in
+        flag.value = isOn
+        // The first reply is the slower.
+        try await world.clock.sleep(for: .seconds(isOn ? 4 : 1))
+      })
     for isOn in [true, false] {
       MutationObserver(client: world.client, request: set).mutate(parameter: isOn)
       await world.begin { await screen.refetch() }
@@ -82,8 +82,8 @@ import Testing
     server.items.value = [7]
     let failing = MutationRequest<Void, Void>(
       optimisticUpdate: { _, cache in cache.edit(.all, as: [Int].self) { $0.append(1) } },
-      options: MutationOptions(retry: 1, retryDelay: { _, _ in 5 })
-    ) { throw Outage() }
+      options: MutationOptions(retry: 1, retryDelay: { _, _ in 5 }),
+      perform: { throw Outage() })
     MutationObserver(client: world.client, request: failing).mutate()
     list.invalidate()
     await world.wait(4)
@@ -123,8 +123,8 @@ import Testing
     let (detailHistory, feedHistory) = (detail.history(), feed.history())
     let like = MutationRequest<Int, Void>(
       scope: scope, invalidates: [.key("feed")],
-      optimisticUpdate: { id, cache in cache.editRow(Book.self, id: id) { $0.likes += 1 } }
-    ) { [server] _ in try await server.halfWay(through: 1) { likes.update { $0 += 1 } } }
+      optimisticUpdate: { id, cache in cache.editRow(Book.self, id: id) { $0.likes += 1 } },
+      perform: { [server] _ in try await server.halfWay(through: 1) { likes.update { $0 += 1 } } })
     for _ in 0..<5 {
       MutationObserver(client: world.client, request: like).mutate(parameter: 1)
       await world.wait(0.3)
@@ -156,8 +156,8 @@ import Testing
       write: { book, _, cache in
         cache.replaceRow(book)
         cache.removeRow(Book.self, id: 3)
-      }
-    ) { Book(id: 1, likes: 40) }
+      },
+      perform: { Book(id: 1, likes: 40) })
     try await world.client.mutate(save, parameter: ())
     #expect(world.client.getQueryData(key: "alone") == Book(id: 1, likes: 40))
     #expect(world.client.getQueryData(key: "list") == [Book(id: 1, likes: 40), Book(id: 2)])
@@ -208,15 +208,17 @@ import Testing
     await world.wait(1)
     let history = feed.history()
     let page = await world.begin { try await feed.fetchNextPage()?.rows.count }
-    let like = MutationRequest<Void, Void>(optimisticUpdate: { _, cache in
-      if isOfRow {
-        cache.editRow(Book.self, id: 0) { $0.likes += 1 }
-      } else {
-        cache.edit(.all, as: InfiniteData<[Book], Int>.self) { $0.pages[0][0].likes += 1 }
-      }
-    }) {
-      [server] in try await server.halfWay(through: 3) { likes.update { $0 += 1 } }
-    }
+    let like = MutationRequest<Void, Void>(
+      optimisticUpdate: { _, cache in
+        if isOfRow {
+          cache.editRow(Book.self, id: 0) { $0.likes += 1 }
+        } else {
+          cache.edit(.all, as: InfiniteData<[Book], Int>.self) { $0.pages[0][0].likes += 1 }
+        }
+      },
+      perform: {
+        [server] in try await server.halfWay(through: 3) { likes.update { $0 += 1 } }
+      })
     MutationObserver(client: world.client, request: like).mutate()
     await world.wait(2)
     // Only a row's edit is known to leave the new page alone.

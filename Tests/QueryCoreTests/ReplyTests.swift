@@ -6,12 +6,14 @@ import Testing
   let world = World(QueryOptions(staleTime: .forever))
 
   private func like(seconds: Double = 10, fails: Bool = false) {
-    let request = MutationRequest<Void, Void>(optimisticUpdate: { _, cache in
-      cache.editRow(Book.self, id: 1) { $0.likes += 1 }
-    }) { [world] in
-      try await world.clock.sleep(for: .seconds(seconds))
-      if fails { throw Outage() }
-    }
+    let request = MutationRequest<Void, Void>(
+      optimisticUpdate: { _, cache in
+        cache.editRow(Book.self, id: 1) { $0.likes += 1 }
+      },
+      perform: { [world] in
+        try await world.clock.sleep(for: .seconds(seconds))
+        if fails { throw Outage() }
+      })
     MutationObserver(client: world.client, request: request).mutate()
   }
 
@@ -38,17 +40,19 @@ import Testing
     let server = ListServer(world)
     let list = world.observe(server.list)
     await world.wait(2)
-    let add = MutationRequest<(item: Int, seconds: Double), [Int]>(write: { items, _, cache in
-      cache.set(key: "list", to: items)
-    }) { [world] in
-      let (item, seconds) = $0
-      let items = server.items.update {
-        $0.append(item)
-        return $0
-      }
-      try await world.clock.sleep(for: .seconds(seconds))
-      return items
-    }
+    let add = MutationRequest<(item: Int, seconds: Double), [Int]>(
+      write: { items, _, cache in
+        cache.set(key: "list", to: items)
+      },
+      perform: { [world] in
+        let (item, seconds) = $0
+        let items = server.items.update {
+          $0.append(item)
+          return $0
+        }
+        try await world.clock.sleep(for: .seconds(seconds))
+        return items
+      })
     let history = list.history()
     for call in [(item: 1, seconds: 5.0), (item: 2, seconds: 1)] {
       await world.begin { [world] in try await world.client.mutate(add, parameter: call) }

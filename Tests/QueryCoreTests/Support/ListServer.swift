@@ -27,17 +27,17 @@ final class ListServer: Sendable {
     let request = MutationRequest<Add, [Int]>(
       scope: scope,
       optimisticUpdate: { add, cache in cache.edit(.key("list"), as: [Int].self) { $0.append(add.item) } },
-      write: { reply, _, cache in if writesReply { cache.set(key: "list", to: reply) } }
-    ) { add in
-      let reply = try await self.halfWay(through: add.seconds) {
-        self.items.update { items in
-          if !add.fails { items.append(add.item) }
-          return items
+      write: { reply, _, cache in if writesReply { cache.set(key: "list", to: reply) } },
+      perform: { add in
+        let reply = try await self.halfWay(through: add.seconds) {
+          self.items.update { items in
+            if !add.fails { items.append(add.item) }
+            return items
+          }
         }
-      }
-      if add.fails { throw Outage() }
-      return reply
-    }
+        if add.fails { throw Outage() }
+        return reply
+      })
     return MutationObserver(client: world.client, request: request)
   }
 
