@@ -237,4 +237,15 @@ import Testing
     await world.wait(1)
     #expect(world.cachedKeys == [])
   }
+
+  @Test func aBackgroundIntervalIsInheritedFromTheClient() async {
+    let world = World()
+    world.client.defaultOptions.backgroundRefetchInterval = .seconds(60)
+    let observer = world.observe("a", QueryOptions(refetchInterval: .seconds(10), refetchIntervalInBackground: true))
+    await world.wait(12)
+    world.test.isAppActive = false
+    await world.wait(70)
+    #expect(world.callTimes.value == [0, 11, 72])
+    #expect(observer.data == "a#3")
+  }
 }
