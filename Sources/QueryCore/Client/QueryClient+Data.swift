@@ -4,11 +4,13 @@ import Foundation
 
 extension QueryClient {
   /// The data of that type under a key, with any optimistic edits. It never fetches.
+  @inlinable @inline(__always)
   public func getQueryData<Value: Sendable>(key: some QueryIdentity, as type: Value.Type = Value.self) -> Value? {
-    engine.shownValue(of: key, kind: Box<Value>.self)?.open(Value.self)
+    data(of: key, kind: Box<Value>.self)
   }
 
   /// The data of a key that fetches itself, with any optimistic edits. It never fetches.
+  @inlinable @inline(__always)
   public func getQueryData<Key: QueryKey>(_ key: Key) -> Key.Output? { getQueryData(key: key, as: Key.Output.self) }
 
   /// The keys and data of the entries in memory that a filter picks and that hold a `Value`, in no particular order.
@@ -41,17 +43,19 @@ extension QueryClient {
 
 extension QueryClient {
   /// Stores data under a key as if it had been fetched, now or at `updatedAt`. A running fetch goes on.
-  @_disfavoredOverload  // Or a trailing updater would be taken for the data.
+  @inlinable @inline(__always) @_disfavoredOverload  // Or a trailing updater would be taken for the data.
   public func setQueryData<Value: Sendable>(key: some QueryIdentity, data: Value, updatedAt: Date? = nil) {
     store(data, for: key, updatedAt: updatedAt)
   }
 
   /// Stores the data of a key that fetches itself, as if it had been fetched, now or at `updatedAt`.
+  @inlinable @inline(__always)
   public func setQueryData<Key: QueryKey>(_ key: Key, data: Key.Output, updatedAt: Date? = nil) {
     store(data, for: key, updatedAt: updatedAt)
   }
 
   /// Stores data of a type that is spelled out, which is the way to store an Optional as it is.
+  @inlinable @inline(__always)
   public func setQueryData<Value: Sendable>(
     key: some QueryIdentity, data: Value, as type: Value.Type, updatedAt: Date? = nil
   ) {
@@ -80,9 +84,25 @@ extension QueryClient {
       engine.update(entry) { $0.flatMap { updater($0.open(Value.self)) }.map(Box.init) }
     }
   }
+}
 
-  private func store<Value: Sendable>(_ data: Value, for key: some QueryIdentity, updatedAt: Date?) {
-    engine.write(Box(data), for: key, updatedAt: updatedAt)
+// MARK: Boxing
+
+// The caller's own code names the box's type, as only there is that known without a look-up in the runtime.
+extension QueryClient {
+  @usableFromInline
+  func data<Value>(of key: some QueryIdentity, kind: Box<Value>.Type) -> Value? {
+    engine.shownValue(of: key, kind: kind)?.open(Value.self)
+  }
+
+  @inlinable @inline(__always)
+  func store<Value: Sendable>(_ data: Value, for key: some QueryIdentity, updatedAt: Date?) {
+    write(Box(data), for: key, updatedAt: updatedAt)
+  }
+
+  @usableFromInline
+  func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: Date?) {
+    engine.write(value, for: key, updatedAt: updatedAt)
   }
 }
 
@@ -94,13 +114,13 @@ extension QueryClient {
   public func getQueryData<Key: QueryKey>(_ key: Key) -> Never? where Key.Output == Never { nil }
 
   /// Stores the data of a key that fetches itself.
-  @_disfavoredOverload
+  @inlinable @inline(__always) @_disfavoredOverload
   public func setQueryData<Key: QueryKey>(key: Key, data: Key.Output, updatedAt: Date? = nil) {
     store(data, for: key, updatedAt: updatedAt)
   }
 
   /// Stores data under a key that only names an entry.
-  @_disfavoredOverload
+  @inlinable @inline(__always) @_disfavoredOverload
   public func setQueryData<Key: QueryKey, Value: Sendable>(key: Key, data: Value, updatedAt: Date? = nil)
   where Key.Output == Never {
     store(data, for: key, updatedAt: updatedAt)

@@ -7,6 +7,7 @@ extension QueryClient {
   }
 
   /// The data of a key that fetches itself, if it is fresh, and otherwise the result of a fetch.
+  @inlinable
   public func fetchQuery<Key: QueryKey>(_ key: Key) async throws -> Key.Output {
     try await fetchQuery(QueryRequest(key))
   }
@@ -30,9 +31,9 @@ extension QueryClient {
   /// How many of the entries that a filter picks are fetching. Paused and debounced fetches do not count.
   public func fetchingCount(filter: QueryFilter? = nil) -> Int {
     let queries: [CachedQuery]
-    guard let filter else { return engine.read { $0.fetching.count { $0.fetch?.status == .fetching } } }
+    guard let filter else { return engine.read { $0.fetching.entries.count { $0.fetch?.status == .fetching } } }
     queries = engine.read { state in
-      state.fetching.filter { $0.fetch?.status == .fetching }.map { state.describe($0) }
+      state.fetching.entries.filter { $0.fetch?.status == .fetching }.map { state.describe($0) }
     }
     return queries.count(where: filter.matches)
   }

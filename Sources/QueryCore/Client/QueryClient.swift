@@ -46,7 +46,7 @@ public final class QueryClient: Sendable {
     set {
       engine.transition { state in
         state.effects.retire(state.defaults)
-        state.effects.retire(state.recentSettings.take()?.settings)
+        state.effects.retire(state.recentSettings.take())
         state.defaults = Settings(newValue)
       }
     }

@@ -1,23 +1,53 @@
 /// A result that is set once and awaited by any number of tasks, each of which resumes exactly once.
-package final class Promise<Value: Sendable>: Sendable {
+package struct Promise<Value: Sendable>: Sendable {
   package typealias Outcome = Result<Value, any Error>
 
   private struct Waiter {
-    let continuation: UnsafeContinuation<Outcome, Never>
+    let continuation: UnsafeContinuation<Value, any Error>
     let work: Work?
 
     func resume(with outcome: Outcome) {
       work?.unpark()
-      continuation.resume(returning: outcome)
+      continuation.resume(with: outcome)
+    }
+  }
+
+  /// They resume in the order of their tickets, which a task group needs to finish its children in linear time.
+  private struct Waiters {
+    /// Ticket 0, and often the only one, which so needs no array.
+    private var first: Waiter?
+    private var others: [Waiter?] = []
+    /// The tickets of cancelled waits, for reuse.
+    private var freeTickets: [Int] = []
+
+    mutating func add(_ waiter: Waiter) -> Int {
+      if first == nil {
+        first = waiter
+        return 0
+      }
+      if let ticket: Int = freeTickets.popLast() {
+        others[ticket - 1] = waiter
+        return ticket
+      }
+      others.append(waiter)
+      return others.count
+    }
+
+    mutating func remove(_ ticket: Int) -> Waiter? {
+      guard ticket > 0 else { return first.take() }
+      freeTickets.append(ticket)
+      return others[ticket - 1].take()
+    }
+
+    func resume(with outcome: Outcome) {
+      first?.resume(with: outcome)
+      for waiter in others { waiter?.resume(with: outcome) }
     }
   }
 
   private struct State {
     var outcome: Outcome?
-    /// By ticket. They resume in this order, which a task group needs to finish its children in linear time.
-    var waiters: [Waiter?] = []
-    /// The tickets of cancelled waits, for reuse.
-    var freeTickets: [Int] = []
+    var waiters: Waiters = Waiters()
   }
 
   private let state: Locked<State> = Locked(State())
@@ -26,51 +56,51 @@ package final class Promise<Value: Sendable>: Sendable {
 
   /// Sets the result, unless it has been set.
   package func resolve(_ outcome: Outcome) {
-    let waiters: [Waiter?] = state.withLock { state in
-      guard state.outcome == nil else { return [] }
+    var waiters: Waiters = Waiters()
+    state.withLock { state in
+      guard state.outcome == nil else { return }
       state.outcome = outcome
-      defer { state.waiters = [] }
-      return state.waiters
+      swap(&waiters, &state.waiters)
     }
-    for waiter in waiters { waiter?.resume(with: outcome) }
+    waiters.resume(with: outcome)
   }
 
   /// Awaits the result. Cancelling the task ends this wait alone, with `CancellationError`.
   package func value() async throws -> Value {
-    let ticket: Int = takeTicket()
-    let outcome: Outcome = await withTaskCancellationHandler {
-      await withUnsafeContinuation { enrol($0, ticket: ticket, isCancellable: true) }
+    nonisolated(unsafe) var ticket: Int? = nil  // Guarded by the lock of `state`.
+    return try await withTaskCancellationHandler {
+      try await withUnsafeThrowingContinuation { enrol($0, isCancellable: true) { ticket = $0 } }
     } onCancel: {
-      state.withLock { $0.outcome == nil ? $0.waiters[ticket].take() : nil }?.resume(
-        with: .failure(CancellationError()))
+      let waiter: Waiter? = state.withLock { state in
+        guard state.outcome == nil, let ticket: Int = ticket.take() else { return nil }
+        return state.waiters.remove(ticket)
+      }
+      waiter?.resume(with: .failure(CancellationError()))
     }
-    if case .failure = outcome { state.withLock { if $0.outcome == nil { $0.freeTickets.append(ticket) } } }
-    return try outcome.get()
   }
 
   /// Awaits the result even if the task is cancelled.
   package func outcomeIgnoringCancellation() async -> Outcome {
-    await withUnsafeContinuation { enrol($0, ticket: takeTicket(), isCancellable: false) }
-  }
-
-  private func takeTicket() -> Int {
-    state.withLock { state in
-      if let ticket: Int = state.freeTickets.popLast() { return ticket }
-      if state.outcome == nil { state.waiters.append(nil) }
-      return state.waiters.count - 1
+    do {
+      return .success(try await withUnsafeThrowingContinuation { enrol($0, isCancellable: false) { _ in } })
+    } catch {
+      return .failure(error)
     }
   }
 
-  private func enrol(_ continuation: UnsafeContinuation<Outcome, Never>, ticket: Int, isCancellable: Bool) {
+  @inline(never)
+  private func enrol(
+    _ continuation: UnsafeContinuation<Value, any Error>, isCancellable: Bool, keepTicket: (Int) -> Void
+  ) {
     let work: Work? = Work.current
     let outcome: Outcome? = state.withLock { state in
       if let outcome: Outcome = state.outcome { return outcome }
-      // A task is marked before its handler runs, so either this sees the mark or the handler sees the waiter.
+      // A task is marked before its handler runs, so either this sees the mark or the handler sees the ticket.
       if isCancellable && Task.isCancelled { return .failure(CancellationError()) }
-      state.waiters[ticket] = Waiter(continuation: continuation, work: work)
+      keepTicket(state.waiters.add(Waiter(continuation: continuation, work: work)))
       work?.park()
       return nil
     }
-    if let outcome { continuation.resume(returning: outcome) }
+    if let outcome { continuation.resume(with: outcome) }
   }
 }

@@ -1,12 +1,18 @@
 /// What is learnt about a key outside the lock before its entry is made: its options, its saved row, and the
 /// pending edits that match it.
-struct Admission {
+private final class Admission {
   let epoch: Int
-  let gcTime: Interval
+  let settings: Settings
   var tags: Set<String>
   var isArchived: Bool = false
   var saved: SavedValue?
   var layers: [Layer] = []
+
+  init(epoch: Int, settings: Settings) {
+    self.epoch = epoch
+    self.settings = settings
+    tags = settings.tags
+  }
 }
 
 extension Engine {
@@ -58,7 +64,7 @@ extension Engine {
     }
     let options: QueryOptions = settings == nil ? key.declaredOptions : .default
     let settings: Settings = settings ?? (options.isEmpty ? defaults : self.settings(for: options))
-    var admission: Admission = Admission(epoch: epoch, gcTime: settings.gcTime, tags: settings.tags)
+    let admission: Admission = Admission(epoch: epoch, settings: settings)
     if let archive, archive.keeps(key: key, kind: kind) {
       admission.isArchived = true
       admission.saved = archive.load(key: key, kind: kind)
@@ -78,16 +84,11 @@ extension EngineState {
     _ key: Key, kind: AnyValue.Type, _ settings: Settings?, _ prepared: Admission?,
     warn: @escaping @Sendable (String) -> Void
   ) -> Entry? {
-    let admission: Admission
-    if let prepared, prepared.epoch == admissionEpoch {
-      admission = prepared
-    } else if archive == nil && !mutations.hasEdits && (settings != nil || !store.table(for: Key.self).declaresOptions)
-    {
-      let gcTime: Interval = settings?.gcTime ?? defaults.gcTime
-      admission = Admission(epoch: admissionEpoch, gcTime: gcTime, tags: settings?.tags ?? defaults.tags)
-    } else {
-      return nil
-    }
+    let admission: Admission? = prepared?.epoch == admissionEpoch ? prepared : nil
+    let knowsOptions: Bool = settings != nil || !store.table(for: Key.self).declaresOptions
+    guard admission != nil || (knowsOptions && archive == nil && !mutations.hasEdits) else { return nil }
+    let settings: Settings = admission?.settings ?? settings ?? defaults
+    let tags: Set<String> = admission?.tags ?? settings.tags
 
     let (entry, twin): (Entry, Entry?) = store.insert(key, kind: kind)
     if let other: Any.Type = twin?.kind.valueType {
@@ -99,15 +100,15 @@ extension EngineState {
       effects.run { warn("The key \(key) fetches \(declared.valueType), but is used here for \(kind.valueType).") }
     }
     if kind == Box<Never>.self { effects.run { warn(QueryError.missingFetcher(for: Key.self).description) } }
-    entry.gcTime = admission.gcTime
-    if !admission.tags.isEmpty { store.add(admission.tags, to: entry) }
-    for layer in admission.layers { add(layer, to: entry) }
+    entry.gcTime = settings.gcTime
+    if !tags.isEmpty { store.add(tags, to: entry) }
+    for layer in admission?.layers ?? [] { add(layer, to: entry) }
     report(.added, entry)
-    if let saved: SavedValue = admission.saved {
+    if let saved: SavedValue = admission?.saved {
       let dated: DatedValue = dated(saved.value, from: saved.date)
       store(dated, in: entry, validators: saved.validators, isInvalidated: saved.isInvalidated)
     }
-    entry.isArchived = admission.isArchived
+    entry.isArchived = admission?.isArchived ?? false
     timers.schedule(entry, at: now + entry.gcTime)
     return entry
   }

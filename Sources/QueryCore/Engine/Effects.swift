@@ -1,8 +1,8 @@
-/// What a transition leaves to be done once the lock is released.
+/// What a transition leaves to be done once the lock is released: cancellations, then the observers' news, then steps.
+///
+/// Its arrays are nil until needed, which spares the hot paths even an empty array's reference counting.
 struct Effects {
   enum Step {
-    /// Cancels a call, whose handlers are app code. These come first, then the observers' news, then the rest.
-    case cancel(Task<Void, Never>)
     case launch(Job, failureCount: Int)
     case resolve(Promise<AnyValue?>, Result<AnyValue?, any Error>)
     case run(() -> Void)
@@ -17,17 +17,18 @@ struct Effects {
 
   /// Whether observers have news.
   var needsDelivery: Bool = false
-  /// Nil until there is one, which spares the hot paths even an empty array's reference counting.
+  private(set) var cancelledCalls: [Task<Void, Never>]?
   private(set) var steps: [Step]?
-  /// Kept in line so that a plain write allocates nothing here.
-  private var firstRetired: AnyObject?
+  /// Kept in line, as a plain write retires one object and the end of a fetch two.
+  private var retired: (first: AnyObject?, second: AnyObject?)
 
   mutating func append(_ step: Step) {
-    if steps == nil {
-      steps = []
-      steps?.reserveCapacity(4)
-    }
-    steps?.append(step)
+    if steps == nil { steps = [step] } else { steps?.append(step) }
+  }
+
+  /// Cancels a call, whose handlers are app code.
+  mutating func cancel(_ call: Task<Void, Never>) {
+    if cancelledCalls == nil { cancelledCalls = [call] } else { cancelledCalls?.append(call) }
   }
 
   /// Calls app code, or anything else that must not run under the lock.
@@ -40,8 +41,14 @@ struct Effects {
   /// Keeps an object alive until the lock is released, as its last release may run an app's `deinit`.
   @inline(__always)
   mutating func retire(_ object: AnyObject?) {
-    guard let object, object !== firstRetired else { return }
-    if firstRetired == nil { firstRetired = object } else { append(.release(object)) }
+    guard let object, object !== retired.first else { return }
+    if retired.first == nil {
+      retired.first = object
+    } else if retired.second == nil {
+      retired.second = object
+    } else {
+      append(.release(object))
+    }
   }
 
   mutating func retire(value: Any) { retire(Keeper(value)) }

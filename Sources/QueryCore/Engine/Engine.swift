@@ -15,7 +15,8 @@ final class Engine: Sendable {
   init(defaultOptions: QueryOptions, environment: ClientEnvironment) {
     self.environment = environment
     state = Locked(EngineState(time: environment.time, defaultOptions: defaultOptions))
-    let alarm: any Alarm = environment.time.makeAlarm { [weak self] in self?.transition { $0.fireDueTimers() } }
+    // Shutting down breaks this cycle. A weak reference would slow down every other one to the engine.
+    let alarm: any Alarm = environment.time.makeAlarm { [self] in transition { $0.fireDueTimers() } }
     state.withLock { $0.alarm = alarm }
   }
 
@@ -63,8 +64,8 @@ final class Engine: Sendable {
 
   @inline(__always)
   private func perform(_ effects: Effects) {
-    if let steps: [Effects.Step] = effects.steps {
-      for case .cancel(let call) in steps { call.cancel() }
+    if let calls: [Task<Void, Never>] = effects.cancelledCalls {
+      for call in calls { call.cancel() }
     }
     if effects.needsDelivery { MainActor.assumeIsolated { deliver(isHop: false) } }
     if let steps: [Effects.Step] = effects.steps { perform(steps) }
@@ -76,7 +77,7 @@ final class Engine: Sendable {
       case .launch(let job, let failureCount): launch(job, after: failureCount)
       case .resolve(let promise, let outcome): promise.resolve(outcome)
       case .run(let action): action()
-      case .cancel, .release: break
+      case .release: break
       }
     }
   }
@@ -94,20 +95,25 @@ final class Engine: Sendable {
     return context.job
   }
 
-  /// What options mean to this client. The rows of a list ask for the same ones, and so share one object.
-  func settings(for options: QueryOptions) -> Settings {
-    let (defaults, known): (Settings, Settings?) = read { state in
-      if options.isEmpty { return (state.defaults, state.defaults) }
-      guard let recent: (options: QueryOptions, settings: Settings) = state.recentSettings else {
-        return (state.defaults, nil)
-      }
-      return (state.defaults, recent.options.isSame(as: options) ? recent.settings : nil)
+  /// What options mean to this client. A view asks for the same ones as `earlier`, and the rows of a list for the
+  /// same as each other, and so they share one object.
+  func settings(for options: QueryOptions, earlier: Settings? = nil) -> Settings {
+    let known: Settings? = read { state in
+      if options.isEmpty { return state.defaults }
+      if earlier?.stand(for: options, over: state.defaults) == true { return earlier }
+      return state.recentSettings?.stand(for: options, over: state.defaults) == true ? state.recentSettings : nil
     }
-    if let known { return known }
-    let settings: Settings = Settings(options.inheriting(from: defaults.options))
+    return known ?? makeSettings(for: options)
+  }
+
+  private func makeSettings(for options: QueryOptions) -> Settings {
+    let settings: Settings = Settings(options, over: read { $0.defaults })
     // Options with closures are not kept, as those may hold a screen.
-    guard options.isComparable else { return settings }
-    read { if $0.defaults === defaults { $0.recentSettings = (options, settings) } }
+    guard settings.isComparable else { return settings }
+    transition { state in
+      state.effects.retire(state.recentSettings)
+      state.recentSettings = settings
+    }
     return settings
   }
 }

@@ -26,7 +26,7 @@ extension EngineState {
     // Deadlines that passed while the app was suspended belong to the background.
     if isForeground { fireDueTimers() }
     self.isForeground = isForeground
-    for subscription in observed.flatMap(\.subscriptions) where subscription.needsTimer {
+    for subscription in observed.entries.flatMap(\.subscriptions) where subscription.needsTimer {
       schedule(subscription)
     }
     if isForeground { trigger(\.refetchOnSceneActive, cause: .foreground) }
@@ -68,13 +68,14 @@ extension EngineState {
   }
 
   private mutating func resumeFetches(where isWanted: (Entry) -> Bool) {
-    let paused: [Fetch] = fetching.filter(isWanted).compactMap(\.fetch).filter { $0.phase == .paused }
+    let paused: [Fetch] = fetching.entries.filter(isWanted).compactMap(\.fetch).filter { $0.phase == .paused }
     for fetch in paused.sorted(by: { $0.createdAt < $1.createdAt }) { attempt(fetch) }
   }
 
   /// A trigger's condition runs on the main actor, so each observer decides there.
   private mutating func trigger(_ trigger: KeyPath<Settings, RefetchTrigger> & Sendable, cause: FetchCause) {
-    let receivers: [ObserverCore] = observed.flatMap(\.subscriptions).filter(\.isActive).compactMap(\.receiver)
+    let receivers: [ObserverCore] =
+      observed.entries.flatMap(\.subscriptions).filter(\.isActive).compactMap(\.receiver)
     guard !receivers.isEmpty else { return }
     post {
       for receiver in receivers { receiver.respond(to: trigger, cause: cause) }

@@ -17,8 +17,8 @@ struct EngineState {
   var mailbox: Mailbox = Mailbox()
 
   var store: EntryStore = EntryStore()
-  var fetching: Set<Entry> = []
-  var observed: Set<Entry> = []
+  var fetching: Roster = Roster(.fetching)
+  var observed: Roster = Roster(.observed)
   var mutations: MutationQueue = MutationQueue()
 
   var timers: TimerQueue = TimerQueue()
@@ -30,8 +30,8 @@ struct EngineState {
   var isShutDown: Bool = false
 
   var defaults: Settings
-  /// The last comparable options that were resolved against `defaults`.
-  var recentSettings: (options: QueryOptions, settings: Settings)?
+  /// What the last comparable options came to.
+  var recentSettings: Settings?
   var owner: Owner?
   var attachments: [ObjectIdentifier: any Sendable] = [:]
   var archive: (any Archive)?

@@ -77,7 +77,7 @@ extension EngineState {
 
   /// Ends a job, cancelling its call if it is in one. Whatever that call still returns is ignored.
   mutating func stop(_ job: Job) {
-    if job.phase == .calling, let call: Task<Void, Never> = job.call { effects.append(.cancel(call)) }
+    if job.phase == .calling, let call: Task<Void, Never> = job.call { effects.cancel(call) }
     job.call = nil
     job.phase = .finished
     timers.cancel(job)
@@ -94,7 +94,9 @@ extension EngineState {
 
 extension Engine {
   func launch(_ job: Job, after failureCount: Int) {
-    let call: Task<Void, Never> = spawn { await job.run(on: self) }
+    // Going through `spawn` costs a closure and an async frame or two, and only a test needs it.
+    let call: Task<Void, Never> =
+      environment.ledger == nil ? Task.detached { await job.run(on: self) } : spawn { await job.run(on: self) }
     let wasStopped: Bool = read { _ in
       if job.phase == .calling && job.failureCount == failureCount { job.call = call }
       return job.phase == .finished

@@ -9,7 +9,7 @@ extension Engine {
       }
       land(answer, of: fetch)
     } catch {
-      handle(error, of: fetch, attempt: call.context.attempt)
+      handle(error, of: fetch, in: call.context)
     }
   }
 
@@ -43,7 +43,8 @@ extension Engine {
   }
 
   @inline(never)
-  private func handle(_ error: any Error, of fetch: Fetch, attempt: Int) {
+  private func handle(_ error: any Error, of fetch: Fetch, in context: QueryContext) {
+    _ = context.takeRevalidation()
     let source: FetchSource? = read { _ in
       fetch.openCallCount -= 1
       return fetch.phase == .calling ? fetch.source : nil
@@ -51,7 +52,7 @@ extension Engine {
     guard let source else { return }
     let wasCancelled: Bool = QueryError.cancelled ~= error
     let verdict: RetryPolicy.Verdict = source.settings.retry.verdict(
-      on: error, failureCount: attempt, retriesByDefault: source.retriesByDefault)
+      on: error, failureCount: context.attempt, retriesByDefault: source.retriesByDefault)
     transition { state in
       guard fetch.phase == .calling else { return }
       // A fetch that this one awaited was cancelled by the library, which is never an error.
@@ -71,11 +72,17 @@ extension Engine {
   func value(for definition: QueryDefinition, intent: FetchIntent = .refresh, acceptsStale: Bool) async throws
     -> AnyValue
   {
-    let value: AnyValue?
     switch request(definition, intent: intent, acceptsStale: acceptsStale) {
-    case .cached(let shown): value = shown.resolve()
-    case .awaiting(let wait): value = try await self.value(of: wait)
+    case .cached(let shown):
+      return try result(shown.resolve(), of: definition)
+    case .awaiting(let wait):
+      defer { end(wait) }
+      return try result(await wait.promise.value(), of: definition)
     }
+  }
+
+  @inline(never)
+  private func result(_ value: AnyValue?, of definition: QueryDefinition) throws -> AnyValue {
     guard let value else { throw QueryError.cancelled }
     return definition.selected(value)
   }
@@ -100,12 +107,13 @@ extension Engine {
     } ?? .awaiting(Wait(failing: .cancelled))
   }
 
-  @inline(__always)
   func value(of wait: Wait) async throws -> AnyValue? {
-    defer { if wait.caller != nil || Task.isCancelled { withdraw(wait) } }
+    defer { end(wait) }
     return try await wait.manner == .refresher ? wait.promise.outcomeIgnoringCancellation().get() : wait.promise.value()
   }
 
   @inline(never)
-  private func withdraw(_ wait: Wait) { transition { $0.withdraw(wait) } }
+  private func end(_ wait: Wait) {
+    if wait.caller != nil || Task.isCancelled { transition { $0.withdraw(wait) } }
+  }
 }

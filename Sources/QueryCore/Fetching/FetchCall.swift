@@ -18,26 +18,16 @@ final class FetchCall: Sendable {
     progress = fetch.progress
   }
 
+  /// Whether a test stands between the loader and the app's fetcher.
+  var isIntercepted: Bool { context.engine.environment.interceptor != nil }
+
   /// Calls the app's fetcher, or a test's stub for it.
-  ///
-  /// Only a key's own fetcher (`runsKey`) may revalidate, as only its result is known to be what is cached.
-  func invoke<Value: Sendable>(
-    pageParam: (any Sendable)? = nil, runsKey: Bool, cached: @autoclosure () -> Value?, validator: String?,
-    _ fetch: @Sendable () async throws -> Value
-  ) async throws -> (value: Value, note: QueryContext.Revalidation?) {
-    if runsKey, let validator, let cached: Value = cached() { context.offer(cached, validator: validator) }
-    do {
-      let value: Value
-      if let interceptor: any Interceptor = context.engine.environment.interceptor {
-        value = try await interceptor.fetch(key: entry.key, pageParam: pageParam, original: fetch)
-      } else {
-        value = try await fetch()
-      }
-      return (value, runsKey ? context.takeRevalidation() : nil)
-    } catch {
-      _ = context.takeRevalidation()
-      throw error
-    }
+  @inline(never)
+  func invoke<Value: Sendable>(pageParam: (any Sendable)? = nil, _ fetch: @Sendable () async throws -> Value)
+    async throws -> Value
+  {
+    guard let interceptor: any Interceptor = context.engine.environment.interceptor else { return try await fetch() }
+    return try await interceptor.fetch(key: entry.key, pageParam: pageParam, original: fetch)
   }
 
   /// `value`, or the cached box if that is equal, so that nobody redraws.

@@ -36,6 +36,7 @@ struct ObservedState: Sendable {
     self.flags = flags
   }
 
+  @inline(__always)
   func changes(since old: ObservedState) -> Properties {
     var changes: Properties = flags.symmetricDifference(old.flags)
     let hasNewFailure: Bool = entry.failure !== old.entry.failure

@@ -4,11 +4,18 @@
   final class Binding: Sendable {
     let definition: QueryDefinition
     let source: FetchSource
+    /// The definition, if any of its closures shapes what is shown.
+    let shaper: QueryDefinition?
+    /// Nil while the observer is disabled, when nothing is stale.
+    let staleTime: Interval?
 
-    init(_ definition: QueryDefinition, engine: Engine) {
+    init?(_ definition: QueryDefinition?, engine: Engine, replacing old: Binding? = nil) {
+      guard let definition else { return nil }
       self.definition = definition
-      source = FetchSource(
-        loader: definition.loader, settings: engine.settings(for: definition.options), retriesByDefault: true)
+      let settings: Settings = engine.settings(for: definition.options, earlier: old?.source.settings)
+      shaper = definition.shapesData ? definition : nil
+      staleTime = settings.isEnabled ? settings.staleTime : nil
+      source = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: true)
     }
   }
 
@@ -21,17 +28,18 @@
   @exclusivity(unchecked) private(set) var state: ObservedState = .idle
 
   @exclusivity(unchecked) nonisolated(unsafe) private var subscription: Subscription?
-  @exclusivity(unchecked) private var projection: Projection = Projection()
+  private let projection: Projection = Projection()
   /// The tick of the newest state that it has shown.
   @exclusivity(unchecked) private var tick: Tick = 0
   @exclusivity(unchecked) private var isSubscribed: Bool = false
-  private var isVisible: Bool = true
-  private var renders: RenderLog?
+  @exclusivity(unchecked) private var isVisible: Bool = true
+  /// Nil unless it is a view's.
+  @exclusivity(unchecked) private var renders: RenderLog?
 
   init(client: QueryClient, definition: QueryDefinition?) {
     self.client = client
     engine = client.engine
-    binding = definition.map { Binding($0, engine: client.engine) }
+    binding = Binding(definition, engine: engine)
   }
 
   /// Called from any thread as the observer that owns this is released. Only that observer changes what is read here.
@@ -68,9 +76,9 @@
     if !isSubscribed || client !== self.client {
       let isFirst: Bool = !isSubscribed
       leave(delivery: .deferred)
-      (self.client, isSubscribed, tick, projection, renders) = (client, true, 0, Projection(), RenderLog())
-      engine = client.engine
-      binding = definition.map { Binding($0, engine: engine) }
+      (self.client, engine, isSubscribed, tick, renders) = (client, client.engine, true, 0, RenderLog())
+      binding = Binding(definition, engine: engine)
+      projection.startOver()
       let entry: EntryState = move(cause: .appear, delivery: .deferred)
       if isFirst { state = project(entry) } else { showSilently(entry) }
     } else if let entry: EntryState = rebind(to: definition, delivery: .deferred) {
@@ -110,9 +118,9 @@
 
   // MARK: Following the entry
 
-  func listen(_ listener: @escaping @MainActor (ObservedState) -> Void) -> ListenerToken {
+  func listen<Value>(_ listener: @escaping @MainActor (QuerySnapshot<Value>) -> Void) -> ListenerToken {
     // Only this object makes its tracker announce, and it is alive while it does.
-    tracker.listen { [unowned(unsafe) self] in listener(state) }
+    tracker.listen { [unowned(unsafe) self] in listener(QuerySnapshot(state: state)) }
   }
 
   /// News of an earlier key is older than the state that came with the new one, so it is ignored.
@@ -144,17 +152,17 @@
 
   private func show(_ entry: EntryState) {
     guard entry.tick >= tick || binding == nil else { return }
-    let new: ObservedState = project(entry)
+    var new: ObservedState = project(entry)
     tracker.change(new.changes(since: state)) {
       // A handler may have written, and so have shown a newer state already.
-      if entry.tick >= tick || binding == nil { state = new }
+      if entry.tick >= tick || binding == nil { swap(&state, &new) }
     }
   }
 
   private func project(_ entry: EntryState) -> ObservedState {
     guard let binding else { return .idle }
     tick = max(tick, entry.tick)
-    return projection.project(entry, binding.definition, binding.source.settings)
+    return projection.project(entry, shaper: binding.shaper, staleTime: binding.staleTime)
   }
 
   // MARK: Changing request
@@ -163,21 +171,23 @@
   private func rebind(to definition: QueryDefinition?, delivery: Engine.Delivery) -> EntryState? {
     // A redraw that the view's parent did not cause hands over the very same request.
     if definition === binding?.definition { return nil }
-    let old: Binding? = binding
-    binding = definition.map { Binding($0, engine: engine) }
-    guard let old, let new: Binding = binding, new.definition.kind == old.definition.kind,
-      new.definition.key.isSameKey(as: old.definition.key)
-    else {
-      projection.moveOn(keeping: state.entry.shown.resolve())
-      return isSubscribed ? move(cause: .keyChange, delivery: delivery) : nil
+    let new: Binding? = Binding(definition, engine: engine, replacing: binding)
+    let old: Binding? = binding.take()
+    binding = new
+    if let old, let new, new.definition.namesSameEntry(as: old.definition) {
+      return stay(changing: old, to: new, delivery: delivery)
     }
-    let isReshaped: Bool = old.definition.shapesData || new.definition.shapesData
+    projection.moveOn(keeping: state.entry.shown.resolve())
+    return isSubscribed ? move(cause: .keyChange, delivery: delivery) : nil
+  }
+
+  /// Takes new closures and options for the same entry.
+  private func stay(changing old: Binding, to new: Binding, delivery: Engine.Delivery) -> EntryState? {
+    let isReshaped: Bool = old.shaper != nil || new.shaper != nil
     if isReshaped { projection.forgetClosures() }
     guard let subscription else { return nil }
-    let seed: QueryDefinition.Seed? = old.definition.standIns?.seed == nil ? new.definition.standIns?.seed : nil
-    let needsState: Bool =
-      delivery == .atOnce || seed != nil || new.source.settings.isEnabled != old.source.settings.isEnabled
-      || new.source.settings.staleTime != old.source.settings.staleTime
+    let seed: QueryDefinition.Seed? = old.shaper?.standIns?.seed == nil ? new.shaper?.standIns?.seed : nil
+    let needsState: Bool = delivery == .atOnce || seed != nil || new.staleTime != old.staleTime
     let entry: EntryState? = engine.transition(delivery) { state in
       if let seed, let entry: Entry = subscription.entry { state.plant(seed, in: entry) }
       state.update(subscription, to: new.source)

@@ -9,7 +9,7 @@
   @exclusivity(unchecked) private var wipedAt: Tick?
   @exclusivity(unchecked) private var clearedAt: Tick = 0
 
-  /// What `output` was made from.
+  /// What `output` was made from, unless it is that very box.
   @exclusivity(unchecked) private var input: AnyValue?
   @exclusivity(unchecked) private var selector: QueryDefinition.Selector?
   @exclusivity(unchecked) private var output: AnyValue?
@@ -31,6 +31,13 @@
     forgetClosures()
   }
 
+  /// Forgets everything, for another client.
+  func startOver() {
+    forgetPrevious()
+    (input, selector, output, pages) = (nil, nil, nil, nil)
+    (hidesPlaceholder, clearedAt) = (false, 0)
+  }
+
   /// An observer that is not following would miss a removal, so it keeps no other key's data.
   func forgetPrevious() { (previous, placeholder, wipedAt) = (nil, nil, nil) }
 
@@ -39,7 +46,7 @@
     pages = nil
   }
 
-  func project(_ entry: EntryState, _ definition: QueryDefinition, _ settings: Settings) -> ObservedState {
+  func project(_ entry: EntryState, shaper: QueryDefinition?, staleTime: Interval?) -> ObservedState {
     if entry.wipedAt != wipedAt { noteWipe(at: entry.wipedAt) }
     // The observer may have left its last key before the news of a `clear` reached it there.
     if entry.clearedAt > clearedAt { (previous, placeholder, clearedAt) = (nil, nil, entry.clearedAt) }
@@ -49,12 +56,15 @@
       if previous != nil || placeholder != nil { (previous, placeholder) = (nil, nil) }
       hidesPlaceholder = false
     } else if entry.failure == nil && !hidesPlaceholder {
-      value = makePlaceholder(definition)
+      value = shaper.flatMap(makePlaceholder)
       flags.insert(.isPlaceholderData, if: value != nil)
     }
-    if value !== input || definition.selector !== selector { select(value, definition) }
-    if let stored: AnyValue = entry.shown.base, definition.isPaged { flags.formUnion(cursors(of: stored, definition)) }
-    flags.insert(.isStale, if: settings.isEnabled && entry.isStale(after: settings.staleTime))
+    let isNewValue: Bool = input == nil ? value !== output : value !== input
+    if isNewValue || shaper?.selector !== selector { select(value, with: shaper?.selector) }
+    if let shaper, shaper.isPaged, let stored: AnyValue = entry.shown.base {
+      flags.formUnion(cursors(of: stored, shaper))
+    }
+    if let staleTime { flags.insert(.isStale, if: entry.isStale(after: staleTime)) }
     return ObservedState(entry, data: output, flags: flags)
   }
 
@@ -72,19 +82,26 @@
     return value
   }
 
-  private func select(_ value: AnyValue?, _ definition: QueryDefinition) {
-    input = value
-    if selector !== definition.selector { selector = definition.selector }
+  private func select(_ value: AnyValue?, with selector: QueryDefinition.Selector?) {
+    self.selector = selector
     guard let value else {
-      output = nil
+      (input, output) = (nil, nil)
       return
     }
-    let selected: AnyValue = definition.selected(value)
-    if let output {
-      if comparator == nil { comparator = .some(type(of: selected).comparator) }
-      if comparator??.isEqual(output, selected) == true { return }
+    guard let selector else { return show(value, madeFrom: value) }
+    // So that a closure which reads its own observer does not run again from within.
+    input = value
+    show(selector.apply(value), madeFrom: value)
+  }
+
+  @inline(__always)
+  private func show(_ selected: AnyValue, madeFrom value: AnyValue) {
+    if comparator == nil && output != nil { comparator = .some(type(of: selected).comparator) }
+    if let output, comparator??.isEqual(output, selected) == true {
+      input = output === value ? nil : value
+    } else {
+      (output, input) = (selected, selected === value ? nil : value)
     }
-    output = selected
   }
 
   private func cursors(of stored: AnyValue, _ definition: QueryDefinition) -> Properties {

@@ -14,16 +14,20 @@
 
   @exclusivity(unchecked) private(set) var announcementCount: Int = 0
   @exclusivity(unchecked) private var dataChangeCount: Int = 0
-  @exclusivity(unchecked) private var listeners: [Listener] = []
+  /// The oldest listener is nearly always the only one, and then needs no array.
+  @exclusivity(unchecked) private var firstListener: Listener?
+  @exclusivity(unchecked) private var laterListeners: [Listener]?
   @exclusivity(unchecked) private var registrar: PropertyRegistrar?
   /// Only what has ever been read is reported, which spares most changes the registrar's locks.
   @exclusivity(unchecked) private var read: Properties = []
 
-  @MainActor private final class Listener {
+  @MainActor private final class Listener: StoppableListener {
     /// Nil once it is cancelled.
     @exclusivity(unchecked) var call: (@MainActor () -> Void)?
 
     init(_ call: @escaping @MainActor () -> Void) { self.call = call }
+
+    nonisolated func stop() { MainQueue.run { self.call = nil } }
   }
 
   /// A number that changes whenever the data does. Reading it counts as reading the data.
@@ -56,14 +60,24 @@
   @inline(__always)
   func tellListeners() {
     announcementCount &+= 1
-    for listener in listeners { listener.call?() }
+    // One that is added meanwhile hears only of later changes.
+    let later: [Listener]? = laterListeners
+    firstListener?.call?()
+    guard let later else { return }
+    for listener in later { listener.call?() }
   }
 
   /// Calls `listener` after each change.
   package func listen(_ call: @escaping @MainActor () -> Void) -> ListenerToken {
     let listener: Listener = Listener(call)
-    if !listeners.isEmpty { listeners.removeAll { $0.call == nil } }
-    listeners.append(listener)
-    return ListenerToken { MainQueue.run { listener.call = nil } }
+    if firstListener == nil {
+      firstListener = listener
+    } else {
+      var later: [Listener] = laterListeners.take() ?? []
+      later.removeAll { $0.call == nil }
+      later.append(listener)
+      laterListeners = later
+    }
+    return ListenerToken(of: listener)
   }
 }

@@ -43,7 +43,7 @@ import Observation
   /// cancelled.
   @discardableResult
   public final func onChange(_ listener: @escaping @MainActor (QuerySnapshot<Value>) -> Void) -> ListenerToken {
-    core.listen { listener(QuerySnapshot(state: $0)) }
+    core.listen(listener)
   }
 
   /// Fetches again, fresh or not, and returns when the fetch ends.

@@ -1,9 +1,9 @@
 /// What an observer remembers of its view's evaluations.
-struct RenderLog {
+@MainActor final class RenderLog {
   private weak var renderedFailure: Failure?
   private var announcedClosures: Bool = false
 
-  mutating func isFirstRender(of failure: Failure) -> Bool {
+  func isFirstRender(of failure: Failure) -> Bool {
     defer { renderedFailure = failure }
     return renderedFailure !== failure
   }
@@ -12,7 +12,7 @@ struct RenderLog {
   ///
   /// An announcement redraws the view, which hands over new closures, whose result may differ again. So a change
   /// that only closures caused is not announced twice running, nor ever if results cannot be compared.
-  mutating func announces(_ changes: Properties, isOfClosures: Bool, canCompare: Bool) -> Bool {
+  func announces(_ changes: Properties, isOfClosures: Bool, canCompare: Bool) -> Bool {
     announcedClosures = isOfClosures && canCompare && !announcedClosures
     return isOfClosures ? announcedClosures : !changes.isEmpty
   }

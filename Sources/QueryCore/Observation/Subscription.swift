@@ -72,18 +72,16 @@ extension EngineState {
   /// Takes new closures and options for the same key. Only a change that matters restarts anything.
   mutating func update(_ subscription: Subscription, to source: FetchSource) {
     guard let entry: Entry = subscription.entry else { return }
-    let old: FetchSource = subscription.source
-    effects.retire(old)
+    let (old, new): (Settings, Settings) = (subscription.source.settings, source.settings)
+    effects.retire(subscription.source)
     subscription.source = source
     setSource(source, of: entry)
-    if source.settings.isEnabled != old.settings.isEnabled || source.settings.polling != old.settings.polling {
+    if new.isEnabled != old.isEnabled || new.polling != old.polling {
       restartPolling(of: subscription)
-    } else if source.settings.staleTime != old.settings.staleTime {
+    } else if new.staleTime != old.staleTime {
       schedule(subscription)
     }
-    if source.settings.isEnabled && !old.settings.isEnabled {
-      prompt(subscription, Prompt(rule: .ifStale, cause: .enabled))
-    }
+    if new.isEnabled && !old.isEnabled { prompt(subscription, Prompt(rule: .ifStale, cause: .enabled)) }
   }
 
   mutating func setVisible(_ isVisible: Bool, _ subscription: Subscription) {

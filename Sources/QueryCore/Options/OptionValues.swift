@@ -1,5 +1,5 @@
-/// What ``QueryOptions`` holds.
-struct OptionValues: Sendable {
+/// What ``QueryOptions`` holds. An object, because a view passes its options on several times in each evaluation.
+final class OptionValues: @unchecked Sendable {  // No lock: it is filled in first, and never changed once shared.
   var staleTime: Duration?
   var gcTime: Duration?
   var refetchOnAppear: RefetchTrigger?
@@ -37,8 +37,14 @@ struct OptionValues: Sendable {
       && refetchOnSceneActive?.hasCondition != true
   }
 
+  func copy() -> OptionValues {
+    let copy: OptionValues = OptionValues()
+    copy.inherit(from: self)
+    return copy
+  }
+
   /// Fills what is unset from `parent`.
-  mutating func inherit(from parent: OptionValues) {
+  func inherit(from parent: OptionValues) {
     if staleTime == nil { staleTime = parent.staleTime }
     if gcTime == nil { gcTime = parent.gcTime }
     if refetchOnAppear == nil { refetchOnAppear = parent.refetchOnAppear }
@@ -54,12 +60,8 @@ struct OptionValues: Sendable {
     if cancelWhenUnobserved == nil { cancelWhenUnobserved = parent.cancelWhenUnobserved }
     if tags == nil { tags = parent.tags }
     if meta == nil { meta = parent.meta }
-    inheritRetry(parent.retry, delay: parent.retryDelay)
-  }
-
-  mutating func inheritRetry(_ parent: RetryConfig, delay: RetryDelayFunction?) {
     // A backoff spelled out here is a choice of delays, which an inherited delay must not override.
-    if retryDelay == nil && retry.backoff == nil { retryDelay = delay }
-    retry.inherit(from: parent)
+    if retryDelay == nil && retry.backoff == nil { retryDelay = parent.retryDelay }
+    retry.inherit(from: parent.retry)
   }
 }

@@ -4,128 +4,124 @@
 /// Negative durations count as zero, and huge ones as ``Swift/Duration/forever``.
 public struct QueryOptions: Sendable {
   /// Options that set nothing, and so inherit everything.
-  public static var `default`: QueryOptions { QueryOptions(box: nil) }
+  public static var `default`: QueryOptions { QueryOptions(values: nil) }
 
   /// How long data counts as fresh. Default: zero.
   public var staleTime: Duration? {
-    get { values.staleTime }
-    set { values.staleTime = newValue }
+    get { values?.staleTime }
+    set { change { $0.staleTime = newValue } }
   }
 
   /// How long an entry outlives its last observer or fetch. The longest asked for wins. Default: five minutes.
   public var gcTime: Duration? {
-    get { values.gcTime }
-    set { values.gcTime = newValue }
+    get { values?.gcTime }
+    set { change { $0.gcTime = newValue } }
   }
 
   /// Whether an observer that arrives at cached data fetches. Default: if stale.
   public var refetchOnAppear: RefetchTrigger? {
-    get { values.refetchOnAppear }
-    set { values.refetchOnAppear = newValue }
+    get { values?.refetchOnAppear }
+    set { change { $0.refetchOnAppear = newValue } }
   }
 
   /// Whether an observer fetches when the network returns. Default: if stale.
   public var refetchOnReconnect: RefetchTrigger? {
-    get { values.refetchOnReconnect }
-    set { values.refetchOnReconnect = newValue }
+    get { values?.refetchOnReconnect }
+    set { change { $0.refetchOnReconnect = newValue } }
   }
 
   /// Whether an observer fetches when the app returns to the foreground. Default: if stale.
   public var refetchOnSceneActive: RefetchTrigger? {
-    get { values.refetchOnSceneActive }
-    set { values.refetchOnSceneActive = newValue }
+    get { values?.refetchOnSceneActive }
+    set { change { $0.refetchOnSceneActive = newValue } }
   }
 
   /// Whether an observer fetches at all. A disabled one still shows cached data. Default: true.
   public var enabled: Bool? {
-    get { values.enabled }
-    set { values.enabled = newValue }
+    get { values?.enabled }
+    set { change { $0.enabled = newValue } }
   }
 
   /// Which failures are tried again. Default: three retries for an observer, none for `fetchQuery`.
   public var retry: RetryConfig {
-    get { values.retry }
-    set { values.retry = newValue }
+    get { values?.retry ?? .inherited }
+    set { change { $0.retry = newValue } }
   }
 
   /// The wait before each retry. Default: 1, 2, 4 seconds and so on, up to 30.
   public var retryDelay: RetryDelayFunction? {
-    get { values.retryDelay }
-    set { values.retryDelay = newValue }
+    get { values?.retryDelay }
+    set { change { $0.retryDelay = newValue } }
   }
 
   /// Which errors go to the nearest error boundary. Default: none.
   public var throwOnError: ThrowOnError? {
-    get { values.throwOnError }
-    set { values.throwOnError = newValue }
+    get { values?.throwOnError }
+    set { change { $0.throwOnError = newValue } }
   }
 
   /// Which tries wait for the network. Default: all.
   public var networkMode: NetworkMode? {
-    get { values.networkMode }
-    set { values.networkMode = newValue }
+    get { values?.networkMode }
+    set { change { $0.networkMode = newValue } }
   }
 
   /// How often a visible observer polls. Zero or less means never, which is the default.
   public var refetchInterval: Duration? {
-    get { values.refetchInterval }
-    set { values.refetchInterval = newValue }
+    get { values?.refetchInterval }
+    set { change { $0.refetchInterval = newValue } }
   }
 
   /// Whether polling goes on while the app is in the background. Default: false.
   public var refetchIntervalInBackground: Bool? {
-    get { values.refetchIntervalInBackground }
-    set { values.refetchIntervalInBackground = newValue }
+    get { values?.refetchIntervalInBackground }
+    set { change { $0.refetchIntervalInBackground = newValue } }
   }
 
   /// How often it polls there, if it does and that differs from ``refetchInterval``.
   public var backgroundRefetchInterval: Duration? {
-    get { values.backgroundInterval }
-    set { values.backgroundInterval = newValue }
+    get { values?.backgroundInterval }
+    set { change { $0.backgroundInterval = newValue } }
   }
 
   /// How long a change of key waits for another before it fetches. Default: zero.
   public var debounce: Duration? {
-    get { values.debounce }
-    set { values.debounce = newValue }
+    get { values?.debounce }
+    set { change { $0.debounce = newValue } }
   }
 
   /// Whether a fetch that nobody awaits is cancelled when its last observer leaves. Default: false.
   public var cancelWhenUnobserved: Bool? {
-    get { values.cancelWhenUnobserved }
-    set { values.cancelWhenUnobserved = newValue }
+    get { values?.cancelWhenUnobserved }
+    set { change { $0.cancelWhenUnobserved = newValue } }
   }
 
   /// Labels for ``QueryFilter/tag(_:)``. An entry keeps every tag that it has been given.
   public var tags: Set<String>? {
-    get { values.tags }
-    set { values.tags = newValue }
+    get { values?.tags }
+    set { change { $0.tags = newValue } }
   }
 
   /// Values for the app's own use, seen by the fetcher and by the cache's callbacks.
   public var meta: QueryMeta? {
-    get { values.meta }
-    set { values.meta = newValue }
+    get { values?.meta }
+    set { change { $0.meta = newValue } }
   }
 
-  /// Boxed, because a view passes its options on several times in each evaluation. Nil if nothing is set.
-  private var box: Box<OptionValues>?
+  /// Nil if nothing is set.
+  private var values: OptionValues?
 
-  var values: OptionValues {
-    get { box?.value ?? OptionValues() }
-    set { box = Box(newValue) }
-  }
+  var isEmpty: Bool { values == nil }
 
-  var isEmpty: Bool { box == nil }
+  var isComparable: Bool { values?.isComparable ?? true }
 
-  var isComparable: Bool { box?.value.isComparable ?? true }
-
+  /// Whether `other` means the same as these options, which must be comparable.
   func isSame(as other: QueryOptions) -> Bool {
-    guard let box, let other: Box<OptionValues> = other.box else { return isEmpty && other.isEmpty }
-    return box.value.isSame(as: other.value)
+    guard let values, let other: OptionValues = other.values else { return isEmpty && other.isEmpty }
+    return values.isSame(as: other)
   }
 
-  private init(box: Box<OptionValues>?) { self.box = box }
+  private init(values: OptionValues?) { self.values = values }
 
   /// Options with the given values set, and the rest inherited.
   public init(
@@ -135,13 +131,24 @@ public struct QueryOptions: Sendable {
     networkMode: NetworkMode? = nil, refetchInterval: Duration? = nil, refetchIntervalInBackground: Bool? = nil,
     debounce: Duration? = nil, cancelWhenUnobserved: Bool? = nil, tags: Set<String>? = nil, meta: QueryMeta? = nil
   ) {
-    box = Box(
-      OptionValues(
-        staleTime: staleTime, gcTime: gcTime, refetchOnAppear: refetchOnAppear, refetchOnReconnect: refetchOnReconnect,
-        refetchOnSceneActive: refetchOnSceneActive, enabled: enabled, retry: retry, retryDelay: retryDelay,
-        throwOnError: throwOnError, networkMode: networkMode, refetchInterval: refetchInterval,
-        refetchIntervalInBackground: refetchIntervalInBackground, debounce: debounce,
-        cancelWhenUnobserved: cancelWhenUnobserved, tags: tags, meta: meta))
+    let values: OptionValues = OptionValues()
+    values.staleTime = staleTime
+    values.gcTime = gcTime
+    values.refetchOnAppear = refetchOnAppear
+    values.refetchOnReconnect = refetchOnReconnect
+    values.refetchOnSceneActive = refetchOnSceneActive
+    values.enabled = enabled
+    values.retry = retry
+    values.retryDelay = retryDelay
+    values.throwOnError = throwOnError
+    values.networkMode = networkMode
+    values.refetchInterval = refetchInterval
+    values.refetchIntervalInBackground = refetchIntervalInBackground
+    values.debounce = debounce
+    values.cancelWhenUnobserved = cancelWhenUnobserved
+    values.tags = tags
+    values.meta = meta
+    self.values = values
   }
 
   /// The same two options, in the other order.
@@ -161,15 +168,21 @@ public struct QueryOptions: Sendable {
       staleTime: staleTime, refetchOnAppear: refetchOnAppear, refetchOnReconnect: refetchOnReconnect, retry: retry,
       throwOnError: reportOnError, refetchInterval: refetchInterval,
       refetchIntervalInBackground: refetchIntervalInBackground.map { _ in true })
-    values.backgroundInterval = refetchIntervalInBackground
+    backgroundRefetchInterval = refetchIntervalInBackground
   }
 
   /// These options, with what is unset filled from `parent`.
   func inheriting(from parent: QueryOptions) -> QueryOptions {
-    guard let box else { return parent }
-    guard let parent: Box<OptionValues> = parent.box else { return self }
-    var values: OptionValues = box.value
-    values.inherit(from: parent.value)
-    return QueryOptions(box: Box(values))
+    guard !isEmpty else { return parent }
+    guard let inherited: OptionValues = parent.values else { return self }
+    var options: QueryOptions = self
+    options.change { $0.inherit(from: inherited) }
+    return options
+  }
+
+  private mutating func change(_ edit: (OptionValues) -> Void) {
+    let copy: OptionValues = values?.copy() ?? OptionValues()
+    edit(copy)
+    values = copy
   }
 }

@@ -29,12 +29,17 @@ final class Settings: Sendable {
   /// Whether an observer with these settings can have a deadline: a poll, or its data turning stale.
   let needsTimer: Bool
 
-  /// What these were made from.
+  /// What was asked for, without what it inherits.
   let options: QueryOptions
+  /// The client's defaults at the time. Nil for those themselves.
+  private let base: Settings?
+  let isComparable: Bool
 
-  init(_ options: QueryOptions) {
+  init(_ options: QueryOptions, over base: Settings? = nil) {
     self.options = options
-    let options: OptionValues = options.values
+    self.base = base
+    isComparable = options.isComparable
+    let options: QueryOptions = options.inheriting(from: base?.options ?? .default)
     staleTime = options.staleTime.map(Interval.init) ?? .zero
     gcTime = options.gcTime.map(Interval.init) ?? Settings.defaultGCTime
     refetchOnAppear = options.refetchOnAppear ?? .ifStale
@@ -46,13 +51,18 @@ final class Settings: Sendable {
     networkMode = options.networkMode ?? .online
     polling = Polling(
       interval: Settings.period(options.refetchInterval),
-      backgroundInterval: Settings.period(options.backgroundInterval ?? options.refetchInterval),
+      backgroundInterval: Settings.period(options.backgroundRefetchInterval ?? options.refetchInterval),
       runsInBackground: options.refetchIntervalInBackground ?? false)
     debounce = options.debounce.map(Interval.init) ?? .zero
     cancelsWhenUnobserved = options.cancelWhenUnobserved ?? false
     tags = options.tags ?? []
     meta = options.meta
     needsTimer = polling.isOn || (staleTime != .zero && staleTime != .forever)
+  }
+
+  /// Whether these are what `options` would come to over `defaults`.
+  func stand(for options: QueryOptions, over defaults: Settings) -> Bool {
+    base === defaults && isComparable && self.options.isSame(as: options)
   }
 
   private static func period(_ duration: Duration?) -> Interval {

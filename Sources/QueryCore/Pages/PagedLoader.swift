@@ -28,9 +28,7 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
     }
     guard let param: PageParam = param(direction, of: held) else { return .nothing }
     guard !held.holds(param) else { throw QueryError.repeatedCursor }
-    let (page, note): (Page, QueryContext.Revalidation?) = try await call.invoke(
-      pageParam: param, runsKey: runsKey, cached: nil, validator: nil
-    ) { try await fetch(param) }
+    let (page, note): (Page, QueryContext.Revalidation?) = try await page(at: param, call)
     return .page(alone: Box(Pages(pages: [page], pageParams: [param]))) { [limit] in
       $0.adding(page, param, validator: note?.validator, at: direction, limit: limit)
     }
@@ -50,10 +48,10 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
         guard let param: PageParam = index == 0 ? .some(first) : param(.next, of: loaded), !loaded.holds(param)
         else { break }
         try Task.checkCancellation()
-        let (page, note): (Page, QueryContext.Revalidation?) = try await call.invoke(
-          pageParam: param, runsKey: runsKey, cached: index < held.pages.count ? held.pages[index] : nil,
-          validator: call.current?.validator(at: index)
-        ) { try await fetch(param) }
+        if runsKey, index < held.pages.count, let validator: String = call.current?.validator(at: index) {
+          call.context.offer(held.pages[index], validator: validator)
+        }
+        let (page, note): (Page, QueryContext.Revalidation?) = try await page(at: param, call)
         loaded.pages.append(page)
         loaded.pageParams.append(param)
         validators.append(note?.validator)
@@ -66,6 +64,11 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
     let isUnchanged: Bool = unchangedCount == loaded.pages.count && unchangedCount == held.pages.count
     let value: AnyValue = call.keepingEqual(Box(loaded), isUnchanged: isUnchanged)
     return .whole(Revision(value: value, validators: validators.contains { $0 != nil } ? validators : []))
+  }
+
+  private func page(at param: PageParam, _ call: FetchCall) async throws -> (Page, QueryContext.Revalidation?) {
+    let page: Page = try await call.invoke(pageParam: param) { try await fetch(param) }
+    return (page, runsKey ? call.context.takeRevalidation() : nil)
   }
 
   private func param(_ direction: PageDirection, of held: Pages) -> PageParam? {

@@ -21,7 +21,7 @@ package struct Locked<State>: @unchecked Sendable {  // Guarded by the buffer's 
   @inline(__always)
   package func withLock<Value>(_ body: (inout State) throws -> Value) rethrows -> Value {
     try buffer.withUnsafeMutablePointers { state, mutex in
-      pthread_mutex_lock(mutex)
+      if pthread_mutex_trylock(mutex) != 0 { acquireContended(mutex) }
       defer { pthread_mutex_unlock(mutex) }
       return try body(&state.pointee)
     }
@@ -35,4 +35,15 @@ package struct Locked<State>: @unchecked Sendable {  // Guarded by the buffer's 
       return state[keyPath: path]
     }
   }
+}
+
+/// A lock is held for about a microsecond, and sleeping on one costs several, so this keeps trying for a moment first.
+/// The moment is bounded, as the holder may not be running.
+@inline(never)
+private func acquireContended(_ mutex: UnsafeMutablePointer<pthread_mutex_t>) {
+  let deadline: Int64 = SystemClock.nanoseconds + 5_000
+  while SystemClock.nanoseconds < deadline {
+    if pthread_mutex_trylock(mutex) == 0 { return }
+  }
+  pthread_mutex_lock(mutex)
 }

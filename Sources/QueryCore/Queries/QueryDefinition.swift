@@ -43,9 +43,14 @@ package final class QueryDefinition: Sendable {
   }
 
   /// Initial data.
-  struct Seed: Sendable {
+  final class Seed: Sendable {
     let value: AnyValue
     let date: Date?
+
+    init(value: AnyValue, date: Date?) {
+      self.value = value
+      self.date = date
+    }
   }
 
   /// An object, so that an observer can tell a new closure from the one it has run.
@@ -67,6 +72,19 @@ package final class QueryDefinition: Sendable {
     self.standIns = standIns
     self.selector = selector
   }
+
+  /// For a key that fetches itself.
+  init(running key: some QueryKey, kind: AnyValue.Type, options: QueryOptions, standIns: StandIns?) {
+    self.key = key
+    self.kind = kind
+    self.isPaged = false
+    self.loader = KeyLoader(key: key)
+    self.options = options.inheriting(from: key.declaredOptions)
+    self.standIns = standIns
+    self.selector = nil
+  }
+
+  func namesSameEntry(as other: QueryDefinition) -> Bool { kind == other.kind && key.isSameKey(as: other.key) }
 
   /// Whether what an observer shows depends on any of the request's closures.
   var shapesData: Bool { standIns != nil || selector != nil || isPaged }

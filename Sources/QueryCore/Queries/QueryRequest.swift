@@ -26,8 +26,9 @@ public struct QueryRequest<Value: Sendable>: Sendable {
   }
 
   /// A request for a key that fetches itself.
+  @inlinable  // Only the caller's own code knows the type of the box without a look-up in the runtime.
   public init<Key: QueryKey>(_ key: Key, options: QueryOptions = .default) where Key.Output == Value {
-    self.init(key, options: options, standIns: nil)
+    self.init(key, kind: Box<Value>.self, options: options)
   }
 
   /// A request for a key that fetches itself. The other parameters are as for a closure.
@@ -48,15 +49,13 @@ public struct QueryRequest<Value: Sendable>: Sendable {
     _ key: Key, options: QueryOptions, standingIn placeholderData: (@Sendable (Value?) -> Value?)?,
     _ initialData: Value?, _ date: Date?
   ) where Key.Output == Value {
-    self.init(key, options: options, standIns: .of(placeholderData, initialData, date))
+    let standIns: QueryDefinition.StandIns? = .of(placeholderData, initialData, date)
+    definition = QueryDefinition(running: key, kind: Box<Value>.self, options: options, standIns: standIns)
   }
 
-  private init<Key: QueryKey>(_ key: Key, options: QueryOptions, standIns: QueryDefinition.StandIns?)
-  where Key.Output == Value {
-    definition = QueryDefinition(
-      key: key, kind: Box<Value>.self, loader: KeyLoader(key: key),
-      options: options.inheriting(from: key.declaredOptions),
-      standIns: standIns)
+  @usableFromInline
+  init(_ key: some QueryKey, kind: AnyValue.Type, options: QueryOptions) {
+    definition = QueryDefinition(running: key, kind: kind, options: options, standIns: nil)
   }
 
   /// Warns of a key that cannot fetch itself.

@@ -1,6 +1,7 @@
 /// Cached data of any type. The box's identity is the data's version: the same box means nothing has changed.
 ///
 /// Its class, called a kind, stands for the data's type.
+@usableFromInline
 package class AnyValue: @unchecked Sendable {  // Immutable, so it needs no lock.
   /// The type of the data in boxes of this kind.
   package class var valueType: Any.Type { Never.self }
@@ -22,10 +23,11 @@ package class AnyValue: @unchecked Sendable {  // Immutable, so it needs no lock
   final func open<Value>(_ type: Value.Type) -> Value { unsafeDowncast(self, to: Box<Value>.self).value }
 }
 
+@usableFromInline
 final class Box<Value>: AnyValue, @unchecked Sendable {  // No lock: immutable, around `Sendable` data.
   let value: Value
 
-  init(_ value: Value) where Value: Sendable { self.value = value }
+  @usableFromInline init(_ value: Value) where Value: Sendable { self.value = value }
 
   private init(ofSendableType value: Value) { self.value = value }
 

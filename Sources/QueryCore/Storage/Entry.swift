@@ -83,7 +83,7 @@ extension Entry {
     @exclusivity(unchecked) var source: FetchSource?
     @exclusivity(unchecked) var fetch: Fetch?
     /// Requests for a page that wait for `fetch`: at most one in each direction.
-    var queuedPages: [Fetch] = []
+    @exclusivity(unchecked) var queuedPages: [Fetch] = []
     @exclusivity(unchecked) var failure: Failure?
     /// No automatic fetch starts before this, as an error asked.
     var quietUntil: Instant = .start
@@ -105,7 +105,9 @@ extension Entry {
     /// The thread that last wrote it, noted only once an updater has lost a race for it.
     var lastWriter: ObjectIdentifier??
     /// When it was last removed from under its observers, who then drop their placeholders too.
-    var wipedAt: Tick = 0
+    @exclusivity(unchecked) var wipedAt: Tick = 0
+    /// Its index in each ``Roster``, or -1.
+    @exclusivity(unchecked) var places: (fetching: Int32, observed: Int32) = (-1, -1)
   }
 }
 

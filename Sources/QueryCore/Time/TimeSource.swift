@@ -16,9 +16,9 @@ package protocol Alarm: AnyObject, Sendable {
 
 /// Real time.
 struct SystemTime: TimeSource {
-  private let origin: ContinuousClock.Instant = .now
+  private let origin: Int64 = SystemClock.nanoseconds
 
-  var now: Instant { .start + Interval(origin.duration(to: .now)) }
+  var now: Instant { Instant(nanoseconds: SystemClock.nanoseconds - origin) }
   var date: Date { Date() }
 
   func makeAlarm(_ ring: @escaping @Sendable () -> Void) -> any Alarm { SystemAlarm(time: self, ring: ring) }
