@@ -1,5 +1,5 @@
-/// One task's wait for a fetch.
-struct Wait {
+/// One task's wait for a fetch. An object, which keeps that task's frames small.
+final class Wait: Sendable {
   enum Manner {
     /// Until the fetch ends. The fetch goes on for it without observers.
     case caller
@@ -10,20 +10,26 @@ struct Wait {
   }
 
   let promise: Promise<AnyValue?>
-  var manner: Manner = .bystander
-  var entry: Entry?
-  var audience: Audience?
+  let manner: Manner
+  let entry: Entry?
+  let audience: Audience?
   /// The job whose call is waiting, if it is one.
-  var caller: Job?
-}
+  let caller: Job?
 
-extension Wait {
-  init(_ outcome: Result<AnyValue?, any Error>) {
-    promise = Promise()
+  init(promise: Promise<AnyValue?>, manner: Manner, entry: Entry?, audience: Audience?, caller: Job?) {
+    self.promise = promise
+    self.manner = manner
+    self.entry = entry
+    self.audience = audience
+    self.caller = caller
+  }
+
+  convenience init(_ outcome: Result<AnyValue?, any Error>) {
+    self.init(promise: Promise(), manner: .bystander, entry: nil, audience: nil, caller: nil)
     promise.resolve(outcome)
   }
 
-  init(failing error: QueryError) { self.init(.failure(error)) }
+  convenience init(failing error: QueryError) { self.init(.failure(error)) }
 }
 
 extension EngineState {
