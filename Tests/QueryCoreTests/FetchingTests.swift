@@ -230,4 +230,45 @@ import Testing
     await world.wait(1)
     #expect(world.cachedKeys == [])
   }
+
+  @Test(arguments: 0..<8 as Range<UInt64>) func callersComeAndGoInAnyOrder(seed: UInt64) async {
+    var random = SeededGenerator(state: seed)
+    var waiting: [Outcome<String>] = []
+    for _ in 0..<40 {
+      if waiting.isEmpty || Int.random(in: 0..<5, using: &random) < 3 {
+        waiting.append(await world.begin { try await world.client.fetchQuery(world.request()) })
+      } else {
+        let leaver = waiting.remove(at: Int.random(in: waiting.indices, using: &random))
+        leaver.task.cancel()
+        await world.wait()
+        #expect(leaver.error is CancellationError && !waiting.contains(where: \.hasEnded))
+      }
+    }
+    await world.wait(1)
+    #expect(waiting.allSatisfy { $0.value == "a#1" } && world.calls.value == ["a#1"])
+  }
+
+  @Test func fetchesAreCountedWhateverOrderTheyEndIn() async {
+    let durations = [3, 1, 5, 2, 4]
+    for seconds in durations {
+      let request = QueryRequest(key: seconds) { try await world.answer("a", after: Double(seconds)) }
+      await world.begin { await world.client.prefetchQuery(request) }
+    }
+    for elapsed in 1...5 {
+      await world.wait(1)
+      #expect(world.client.fetchingCount() == 5 - elapsed)
+      let running = durations.filter { world.client.fetchingCount(filter: .key($0)) == 1 }
+      #expect(running == durations.filter { $0 > elapsed })
+    }
+  }
+
+  @Test(.timeLimit(.minutes(1))) func aReleasedClientOnTheSystemsTimerKeepsNothing() async {
+    let (releases, release) = AsyncStream.makeStream(of: Void.self)
+    var client: QueryClient? = QueryClient(
+      defaultOptions: QueryOptions(meta: ["held": Tripwire { release.yield() }]),
+      network: NetworkMonitor(isConnected: true))
+    client?.setQueryData(key: "a", data: 1)
+    client = nil
+    #expect(await releases.contains { true })
+  }
 }

@@ -236,4 +236,65 @@ import Testing
     await world.begin { [world] in await world.client.refetchQueries() }
     #expect(world.calls.value == [] && !observer.isFetching)
   }
+
+  @Test func listenersHearInOrderAndOnlyOfLaterChanges() {
+    let observer = world.observe("a", QueryOptions(enabled: false))
+    var heard: [String] = []
+    let first = observer.onChange { [unowned observer] state in
+      heard.append("first")
+      if state.data == "one" { observer.onChange { _ in heard.append("third") } }
+    }
+    observer.onChange { _ in heard.append("second") }
+    world.client.setQueryData(key: "a", data: "one")
+    #expect(heard == ["first", "second"])
+    heard = []
+    first.cancel()
+    observer.onChange { _ in heard.append("fourth") }
+    world.client.setQueryData(key: "a", data: "two")
+    #expect(heard == ["second", "third", "fourth"])
+  }
+
+  @Test func aTriggerReachesThoseThatStayWhoeverHasLeft() async {
+    let observers = ["a", "b", "c", "d", "e"].map { world.observe($0) }
+    await world.wait(1)
+    for index in [0, 4, 2] { observers[index].unsubscribe() }
+    observers[0].subscribe()
+    await world.wait(1)
+    world.test.isAppActive = false
+    world.test.isAppActive = true
+    #expect(observers.map(\.isFetching) == [true, true, false, true, false])
+  }
+
+  @Test func aSelectThatWritesLeavesItsObserverOnTheNewestData() {
+    let request = QueryRequest(key: "n", fetch: { 0 }, options: QueryOptions(enabled: false)).select { [world] in
+      if $0 == 1 { world.client.setQueryData(key: "n", data: 2) }
+      return $0 * 10
+    }
+    let observer = world.observe(request)
+    world.client.setQueryData(key: "n", data: 1)
+    #expect(observer.data == 20)
+    observer.invalidate()
+    #expect(observer.data == 20)
+  }
+
+  @Test func equalDataIsComparedOnceAndDroppingASelectShowsTheData() {
+    struct Counted: Equatable {
+      var number = 1
+      let comparisons: Shared<Int>
+      static func == (lhs: Self, rhs: Self) -> Bool {
+        lhs.comparisons.update { $0 += 1 }
+        return lhs.number == rhs.number
+      }
+    }
+    let value = Counted(comparisons: Shared(0))
+    let request = QueryRequest(key: "a", fetch: { value }, options: QueryOptions(enabled: false))
+    let observer = world.observe(request)
+    for _ in 0..<2 { world.client.setQueryData(key: "a", data: value) }
+    observer.invalidate()
+    #expect(value.comparisons.value == 1)
+    observer.setRequest(request.select { Counted(number: 2, comparisons: $0.comparisons) })
+    #expect(observer.data?.number == 2)
+    observer.setRequest(request)
+    #expect(observer.data?.number == 1)
+  }
 }

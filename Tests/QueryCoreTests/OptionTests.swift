@@ -248,4 +248,39 @@ import Testing
     #expect(world.callTimes.value == [0, 11, 72])
     #expect(observer.data == "a#3")
   }
+
+  @Test func changingACopyOfOptionsLeavesTheOriginal() {
+    let backoff = RetryConfig.exponentialBackoff(maxAttempts: 2, initialInterval: 1, maxInterval: 1)
+    let original = QueryOptions(staleTime: .seconds(1), retry: backoff, retryDelay: { _, _ in 7 }, tags: ["a"])
+    var copy = original
+    copy.staleTime = nil
+    copy.tags?.insert("b")
+    #expect(original.staleTime == .seconds(1) && original.tags == ["a"])
+    #expect(copy.staleTime == nil && copy.tags == ["a", "b"] && copy.retryDelay?(1, Outage()) == 7)
+  }
+
+  @Test func inheritingChangesNeitherSide() {
+    let world = World(QueryOptions(gcTime: .seconds(9)))
+    let options = QueryOptions(staleTime: .seconds(1))
+    _ = world.observe("a", options)
+    #expect(options.gcTime == nil && world.client.defaultOptions.staleTime == nil)
+  }
+
+  @Test func anObserverThatIsHandedEqualOptionsFollowsTheClientsNewDefaults() {
+    let world = World(QueryOptions(enabled: false))
+    let observer = world.observe("a", QueryOptions(retry: 1))
+    world.client.defaultOptions.enabled = true
+    #expect(!observer.isFetching)
+    observer.setRequest(world.request("a", QueryOptions(retry: 1)))
+    #expect(observer.isFetching)
+  }
+
+  @Test func anObserverDropsAClosureThatItsNewOptionsLack() async {
+    let world = World()
+    world.failure.value = Outage()
+    let observer = world.observe("a", QueryOptions(retry: 1, retryDelay: { _, _ in 50 }))
+    observer.setRequest(world.request("b", QueryOptions(retry: 1)))
+    await world.wait(3)
+    #expect(observer.isError)
+  }
 }

@@ -135,6 +135,18 @@ import Testing
     #expect(stage.lines == ["their a", "new b"])
   }
 
+  @Test func aPlaceholderCarriesNothingOverToAnotherClient() async {
+    let stage = Stage()
+    let other = TestQueryClient()
+    func screen(_ name: String) -> some View { Probe(Query(stage.key(name), placeholderData: { $0 })) }
+    stage.show { screen("a") }
+    await stage.wait()
+    stage.show { screen("b") }
+    #expect(stage.text == "a1")
+    stage.show(client: other.client) { screen("b") }
+    #expect(stage.text == "loading")
+  }
+
   struct Search: View {
     let server: Server
     var options = QueryOptions()
