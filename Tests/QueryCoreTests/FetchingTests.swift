@@ -262,13 +262,39 @@ import Testing
     }
   }
 
-  @Test(.timeLimit(.minutes(1))) func aReleasedClientOnTheSystemsTimerKeepsNothing() async {
-    let (releases, release) = AsyncStream.makeStream(of: Void.self)
+  @Test func aReleasedClientLetsGoOfItsOptionsAtOnce() {
+    let isReleased = Shared(false)
     var client: QueryClient? = QueryClient(
-      defaultOptions: QueryOptions(meta: ["held": Tripwire { release.yield() }]),
+      defaultOptions: QueryOptions(meta: ["held": Tripwire { isReleased.value = true }]),
       network: NetworkMonitor(isConnected: true))
-    client?.setQueryData(key: "a", data: 1)
+    client?.ensureQuery(QueryRequest(key: "a", fetch: { 1 }, options: QueryOptions(retry: 1)))
     client = nil
-    #expect(await releases.contains { true })
+    #expect(isReleased.value)
+  }
+
+  @Test func aReleasedClientLetsGoOfItsMonitors() {
+    var test: TestQueryClient? = TestQueryClient()
+    weak let network = test?.client.network
+    test?.client.setQueryData(key: "a", data: 1)
+    test = nil
+    #expect(network == nil)
+  }
+
+  @Test(.timeLimit(.minutes(1))) func aRealClientCancelsItsFetchersTask() async {
+    let client = QueryClient(network: NetworkMonitor(isConnected: true))
+    let (steps, step) = AsyncStream.makeStream(of: String.self)
+    var iterator = steps.makeAsyncIterator()
+    let request = QueryRequest(key: "a") {
+      step.yield("started")
+      // A stream that never yields ends when its task is cancelled.
+      let silence = AsyncStream<Void> { _ in }
+      for await _ in silence {}
+      step.yield(Task.isCancelled ? "cancelled" : "ended")
+    }
+    let caller = Task { try await client.fetchQuery(request) }
+    #expect(await iterator.next() == "started")
+    client.cancelQueries()
+    #expect(await iterator.next() == "cancelled")
+    await #expect(throws: QueryError.cancelled) { try await caller.value }
   }
 }

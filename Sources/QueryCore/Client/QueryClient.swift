@@ -43,13 +43,7 @@ public final class QueryClient: Sendable {
   /// The options that keys and call sites inherit. A change applies to requests that are made after it.
   public var defaultOptions: QueryOptions {
     get { engine.settings(for: .default).options }
-    set {
-      engine.transition { state in
-        state.effects.retire(state.defaults)
-        state.effects.retire(state.recentSettings.take())
-        state.defaults = Settings(newValue)
-      }
-    }
+    set { engine.transition { $0.setDefaults(newValue) } }
   }
 
   /// The connectivity that the client follows.

@@ -1,5 +1,5 @@
 /// A result that is set once and awaited by any number of tasks, each of which resumes exactly once.
-package struct Promise<Value: Sendable>: Sendable {
+package final class Promise<Value: Sendable>: Sendable {
   package typealias Outcome = Result<Value, any Error>
 
   private struct Waiter {

@@ -81,13 +81,13 @@ extension Engine {
 extension EngineState {
   /// Creates an entry, or returns nil if that needs a new admission first.
   fileprivate mutating func admit<Key: QueryIdentity>(
-    _ key: Key, kind: AnyValue.Type, _ settings: Settings?, _ prepared: Admission?,
+    _ key: Key, kind: AnyValue.Type, _ requested: Settings?, _ prepared: Admission?,
     warn: @escaping @Sendable (String) -> Void
   ) -> Entry? {
     let admission: Admission? = prepared?.epoch == admissionEpoch ? prepared : nil
-    let knowsOptions: Bool = settings != nil || !store.table(for: Key.self).declaresOptions
+    let knowsOptions: Bool = requested != nil || !store.table(for: Key.self).declaresOptions
     guard admission != nil || (knowsOptions && archive == nil && !mutations.hasEdits) else { return nil }
-    let settings: Settings = admission?.settings ?? settings ?? defaults
+    let settings: Settings = admission?.settings ?? requested ?? defaults
     let tags: Set<String> = admission?.tags ?? settings.tags
 
     let (entry, twin): (Entry, Entry?) = store.insert(key, kind: kind)

@@ -60,8 +60,10 @@ extension EngineState {
     archive = nil
     clear(by: nil)
     isShutDown = true
+    // The alarm holds the engine, and may let go of it later, so the app's options are released here.
     effects.retire(alarm)
     alarm = nil
+    setDefaults(.default)
     effects.retire(value: attachments)
     attachments = [:]
     endReporting()

@@ -70,6 +70,12 @@ struct EngineState {
     return DatedValue(value, from: nil, now: now, today: calendar.date + Double(elapsed) / 1e9)
   }
 
+  mutating func setDefaults(_ options: QueryOptions) {
+    effects.retire(defaults)
+    effects.retire(recentSettings.take())
+    defaults = Settings(options)
+  }
+
   mutating func tick() -> Tick {
     lastTick += 1
     return lastTick

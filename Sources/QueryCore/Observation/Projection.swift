@@ -31,7 +31,7 @@
     forgetClosures()
   }
 
-  /// Forgets everything, for another client.
+  /// Forgets all data, for another client.
   func startOver() {
     forgetPrevious()
     (input, selector, output, pages) = (nil, nil, nil, nil)

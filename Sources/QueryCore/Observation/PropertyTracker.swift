@@ -70,7 +70,7 @@
   /// Calls `listener` after each change.
   package func listen(_ call: @escaping @MainActor () -> Void) -> ListenerToken {
     let listener: Listener = Listener(call)
-    if firstListener == nil {
+    if firstListener?.call == nil && laterListeners == nil {
       firstListener = listener
     } else {
       var later: [Listener] = laterListeners.take() ?? []

@@ -60,7 +60,8 @@ final class OptionValues: @unchecked Sendable {  // No lock: it is filled in fir
     if cancelWhenUnobserved == nil { cancelWhenUnobserved = parent.cancelWhenUnobserved }
     if tags == nil { tags = parent.tags }
     if meta == nil { meta = parent.meta }
-    // A backoff spelled out here is a choice of delays, which an inherited delay must not override.
+    // A backoff spelled out here is a choice of delays, which an inherited delay must not override. An inherited
+    // backoff is no such choice, so it comes second.
     if retryDelay == nil && retry.backoff == nil { retryDelay = parent.retryDelay }
     retry.inherit(from: parent.retry)
   }
