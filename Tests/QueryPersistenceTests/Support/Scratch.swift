@@ -33,7 +33,12 @@ final class Scratch: Sendable {
 
   /// Runs SQL on a connection of its own, and returns the first column.
   @discardableResult
-  func sql(_ sql: String) throws -> [String] { try OtherConnection(database).run(sql) }
+  func sql(_ sql: String) throws -> [String] {
+    let connection = OtherConnection(database)
+    // A store that was released without quitting closes in the background, and locks its file as it does.
+    try connection.run("PRAGMA busy_timeout = 30000")
+    return try connection.run(sql)
+  }
 }
 
 /// What another process would have: a connection that the library knows nothing of.
