@@ -5,10 +5,11 @@ struct Connection {
   let socket: Socket
   let journal: Journal
 
-  func serve(_ handler: @escaping LoopbackServer.Handler) {
+  func serve(_ handler: @escaping LoopbackServer.Handler, beforeReading: @escaping @Sendable () -> Void) {
     guard journal.admit(socket) else { return }
     Thread.detachNewThread {
       defer { journal.release(socket) }
+      beforeReading()
       var reader: RequestReader = RequestReader(socket: socket)
       guard let request: LoopbackServer.Request = reader.read() else { return }
       journal.update { $0.requests.append(request) }

@@ -14,9 +14,11 @@ public final class LoopbackServer: Sendable {
   private let journal: Journal = Journal()
 
   /// Starts listening on a port that the system chooses.
-  public init(handler: @escaping Handler) throws {
+  ///
+  /// `beforeReading` runs on each connection's thread, and can block it to hold an upload back.
+  public init(handler: @escaping Handler, beforeReading: @escaping @Sendable () -> Void = {}) throws {
     listener = try Listener { [journal] socket in
-      Connection(socket: socket, journal: journal).serve(handler)
+      Connection(socket: socket, journal: journal).serve(handler, beforeReading: beforeReading)
     }
   }
 

@@ -40,6 +40,8 @@ import Testing
     app.test.isConnected = false
     try await app.post("Never sent")
     try app.backToFeed()
+    // The closed screen's `task` holds its observer until it has ended, and an observed entry would stay, empty.
+    try await app.settle { app.test.client.queryCache.queries().count { $0.observerCount > 0 } == 1 }
     try app.host.tap("Sign out")
     try await app.settle(until: "Name: <>")
     #expect(app.test.client.queryCache.queries().isEmpty)

@@ -68,8 +68,10 @@ import Testing
   }
 
   /// For work in the app's own tasks, which settling cannot see.
-  func settle(until line: String) async throws {
-    while !lines.contains(line) {
+  func settle(until line: String) async throws { try await settle { lines.contains(line) } }
+
+  func settle(until isDone: () -> Bool) async throws {
+    while !isDone() {
       try Task.checkCancellation()
       await host.settle { await test.settle() }
     }

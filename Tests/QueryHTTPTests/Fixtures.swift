@@ -37,7 +37,11 @@ struct Site {
   let client: QueryClient
 
   init(client: QueryClient = QueryClient(), _ handler: @escaping LoopbackServer.Handler) throws {
-    server = try LoopbackServer(handler: handler)
+    self.init(client: client, server: try LoopbackServer(handler: handler))
+  }
+
+  init(client: QueryClient, server: LoopbackServer) {
+    self.server = server
     self.client = client
     client.http = HTTPConfiguration(baseURL: server.url)
   }

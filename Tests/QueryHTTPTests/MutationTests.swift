@@ -43,7 +43,10 @@ private struct Rate: HttpJsonMutationKey {
   }
 
   @Test func anUploadReportsProgress() async throws {
-    let site = try Site(client: test.client, replies: Reply(status: 204))
+    // A late report gives the total so far, so the server reads nothing, of more than sockets buffer, until the first.
+    let reported = DispatchSemaphore(value: 0)
+    let server = try LoopbackServer(handler: { _ in Reply(status: 204) }, beforeReading: { reported.wait() })
+    let site = Site(client: test.client, server: server)
     let fractions = Locked<[Double]>([])
     let (sent, release) = (Promise<Void>(), Promise<Void>())
     site.client.http.middleware = [
@@ -51,6 +54,7 @@ private struct Rate: HttpJsonMutationKey {
         var request = original
         request.onUploadProgress = { fraction in
           fractions.withLock { $0.append(fraction) }
+          reported.signal()
           original.onUploadProgress?(fraction)
         }
         let response = try await next(request)
@@ -60,7 +64,7 @@ private struct Rate: HttpJsonMutationKey {
       }
     ]
     let observer = MutationObserver(client: test.client, key: Upload())
-    let image = Data(repeating: 7, count: 4_000_000)
+    let image = Data(repeating: 7, count: 12_000_000)
     observer.mutate(parameter: image)
     try await sent.value()
     await test.settle()
