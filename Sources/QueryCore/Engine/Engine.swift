@@ -83,9 +83,10 @@ final class Engine: Sendable {
   }
 
   /// Starts a task that a test's `settle()` waits for.
+  @inline(__always)  // Or each task would wrap `body` in more closures and frames.
   @discardableResult
   func spawn(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
-    guard let work: Work = environment.ledger?.begin() else { return Task.detached(operation: body) }
+    guard let work: Work = environment.ledger?.begin() else { return Task.detached { await body() } }
     return Task.detached { await work.perform(body) }
   }
 

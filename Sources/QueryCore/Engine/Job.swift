@@ -94,9 +94,7 @@ extension EngineState {
 
 extension Engine {
   func launch(_ job: Job, after failureCount: Int) {
-    // Going through `spawn` costs a closure and an async frame or two, and only a test needs it.
-    let call: Task<Void, Never> =
-      environment.ledger == nil ? Task.detached { await job.run(on: self) } : spawn { await job.run(on: self) }
+    let call: Task<Void, Never> = spawn { await job.run(on: self) }
     let wasStopped: Bool = read { _ in
       if job.phase == .calling && job.failureCount == failureCount { job.call = call }
       return job.phase == .finished

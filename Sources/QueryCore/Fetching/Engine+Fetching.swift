@@ -44,6 +44,7 @@ extension Engine {
 
   @inline(never)
   private func handle(_ error: any Error, of fetch: Fetch, in context: QueryContext) {
+    // The next try starts with an empty exchange.
     _ = context.takeRevalidation()
     let source: FetchSource? = read { _ in
       fetch.openCallCount -= 1
@@ -76,6 +77,7 @@ extension Engine {
     case .cached(let shown):
       return try result(shown.resolve(), of: definition)
     case .awaiting(let wait):
+      // Not `value(of:)`, whose frame would cost the caller's task a second allocation.
       defer { end(wait) }
       return try result(await wait.promise.value(), of: definition)
     }
