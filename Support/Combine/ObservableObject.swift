@@ -7,9 +7,9 @@ public protocol ObservableObject: AnyObject {
 extension ObservableObject where ObjectWillChangePublisher == ObservableObjectPublisher {
   /// The publisher lives in the `@Published` properties, so an object without one must declare its own.
   public var objectWillChange: ObservableObjectPublisher {
-    let properties: [any PublishedProperty] = sequence(first: Mirror(reflecting: self), next: \.superclassMirror)
+    let properties = sequence(first: Mirror(reflecting: self), next: \.superclassMirror)
       .flatMap(\.children).compactMap { $0.value as? any PublishedProperty }
-    let publisher: ObservableObjectPublisher = properties.first?.owner ?? ObservableObjectPublisher()
+    let publisher = properties.first?.owner ?? ObservableObjectPublisher()
     for property in properties { property.owner = publisher }
     return publisher
   }
@@ -73,7 +73,7 @@ private protocol PublishedProperty {
   ) -> Value {
     get { object[keyPath: path].storage.value }
     set {
-      let storage: Storage = object[keyPath: path].storage
+      let storage = object[keyPath: path].storage
       storage.owner?.send()
       storage.broadcast.send(newValue)
       storage.value = newValue

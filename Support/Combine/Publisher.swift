@@ -47,7 +47,7 @@ public struct Empty<Output, Failure: Error>: Publisher {
 
 extension Publisher where Failure == Never {
   public func sink(receiveValue: @escaping (Output) -> Void) -> AnyCancellable {
-    let sink: Sink<Output> = Sink(receiveValue)
+    let sink = Sink(receiveValue)
     receive(subscriber: sink)
     return AnyCancellable { sink.subscription.take()?.cancel() }
   }
@@ -82,7 +82,7 @@ final class Broadcast<Output> {
 
   func add(_ subscriber: some Subscriber<Output, Never>) {
     lastID += 1
-    let id: Int = lastID
+    let id = lastID
     receivers.append((id, { _ = subscriber.receive($0) }))
     subscriber.receive(subscription: Ticket { [weak self] in self?.receivers.removeAll { $0.id == id } })
   }

@@ -10,8 +10,8 @@ import SwiftUI
 
   static func items(under node: Node, tag: AnyHashable? = nil) -> [ScreenItem] {
     guard node.isVisible else { return [] }
-    let tag: AnyHashable? = node.tag ?? tag
-    guard let element: Element = node.element else { return node.children.flatMap { items(under: $0, tag: tag) } }
+    let tag = node.tag ?? tag
+    guard let element = node.element else { return node.children.flatMap { items(under: $0, tag: tag) } }
     return [ScreenItem(element: element, node: node, tag: tag, children: node.children.flatMap { items(under: $0) })]
   }
 

@@ -17,7 +17,7 @@ extension ViewHost {
         guard item.isNamed(name) else { return nil }
         return { isOn.wrappedValue.toggle() }
       case .picker(_, let selection):
-        guard let tag: AnyHashable = item.children.first(where: { $0.isNamed(name) })?.tag else { return nil }
+        guard let tag = item.children.first(where: { $0.isNamed(name) })?.tag else { return nil }
         return { selection.wrappedValue = tag }
       default:
         return nil
@@ -63,8 +63,8 @@ extension ViewHost {
     _ wanted: String, index: Int = 0, among items: [ScreenItem]? = nil,
     _ action: (ScreenItem) -> (@MainActor () -> Void)?
   ) throws {
-    let candidates: [ScreenItem] = items ?? frontmostItems.flatMap(\.selfAndDescendants)
-    let actions: [@MainActor () -> Void] = candidates.filter(\.node.isEnabled).compactMap(action)
+    let candidates = items ?? frontmostItems.flatMap(\.selfAndDescendants)
+    let actions = candidates.filter(\.node.isEnabled).compactMap(action)
     guard actions.indices.contains(index) else { throw missing(wanted) }
     actions[index]()
     render()
@@ -75,7 +75,7 @@ extension ViewHost {
       node.isVisible ? node.children.reversed().compactMap(search).first ?? action(node) : nil
     }
     render()
-    guard let found: Action = graph.root.flatMap(search) else { throw missing(wanted) }
+    guard let found = graph.root.flatMap(search) else { throw missing(wanted) }
     return found
   }
 

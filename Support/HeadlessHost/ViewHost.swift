@@ -39,10 +39,10 @@ import SwiftUI
   ///
   /// Pass whatever waits for the app's own work, such as a test client's `settle`.
   package func settle(_ work: () async -> Void = {}) async {
-    var quietRounds: Int = 0
+    var quietRounds = 0
     // The second quiet round lets a task that `work` resumed reach the main actor.
     while quietRounds < 2 {
-      let passCount: Int = graph.passCount
+      let passCount = graph.passCount
       render()
       await Task { @MainActor in }.value
       await work()
@@ -56,7 +56,7 @@ import SwiftUI
   package var lines: [String] {
     var titles: [String] = []
     var tabs: [(name: String, isSelected: Bool)] = []
-    let items: [ScreenItem] = frontmostItems
+    let items = frontmostItems
     for item in items.flatMap(\.selfAndDescendants) {
       if case .title(let title) = item.element { titles.append("# \(title)") }
       if case .tab(let isSelected, _) = item.element { tabs.append((item.label, isSelected)) }
@@ -77,8 +77,8 @@ import SwiftUI
 
   var frontmostItems: [ScreenItem] {
     render()
-    let items: [ScreenItem] = graph.root.map { ScreenItem.items(under: $0) } ?? []
-    let sheet: ScreenItem? = items.flatMap(\.selfAndDescendants).last {
+    let items = graph.root.map { ScreenItem.items(under: $0) } ?? []
+    let sheet = items.flatMap(\.selfAndDescendants).last {
       if case .sheet = $0.element { true } else { false }
     }
     return sheet.map { [$0] } ?? items

@@ -4,7 +4,7 @@ struct EntriesSection: View {
   @ObservedObject var model: InspectorModel
 
   var body: some View {
-    let entries: [EntryRow] = model.entries
+    let entries = model.entries
     Section(entries.count == 1 ? "1 entry" : "\(entries.count) entries") {
       ForEach(entries) { entry in
         NavigationLink(value: entry.id) {
@@ -28,7 +28,7 @@ struct EntryDetail: View {
 
   var body: some View {
     List {
-      if let entry: EntryRow = model.entry(id) {
+      if let entry = model.entry(id) {
         Section { facts(of: entry) }
         Section("Actions") {
           ForEach(EntryAction.allCases.filter { $0.applies(to: entry) }, id: \.self) { action in
@@ -51,7 +51,7 @@ struct EntryDetail: View {
     LabeledContent("Observed by", value: entry.observers)
     if !entry.tags.isEmpty { LabeledContent("Tags", value: entry.tags) }
     if entry.query.failureCount > 0 { LabeledContent("Failed tries", value: "\(entry.query.failureCount)") }
-    if let error: String = entry.error { LabeledContent("Error", value: error) }
+    if let error = entry.error { LabeledContent("Error", value: error) }
   }
 }
 

@@ -12,7 +12,7 @@ struct MutationsSections: View {
         }
       }
     }
-    if let outbox: [MutationRow] = model.outbox {
+    if let outbox = model.outbox {
       Section("Outbox") {
         if outbox.isEmpty { Text("Empty") }
         ForEach(outbox) { item in
@@ -29,7 +29,7 @@ struct MutationsSections: View {
     VStack(alignment: .leading) {
       Text(mutation.title)
       Text(verbatim: "\(mutation.status) · \(mutation.age)").font(.caption).foregroundStyle(.secondary)
-      if let note: String = mutation.note { Text(note).font(.caption.monospaced()).lineLimit(3) }
+      if let note = mutation.note { Text(note).font(.caption.monospaced()).lineLimit(3) }
       // Without a style of their own, a tap on the row would press them all.
       HStack(content: buttons).buttonStyle(.bordered)
     }

@@ -57,7 +57,7 @@ private struct InspectorSheet: ViewModifier {
 
   func body(content: Content) -> some View {
     // Made here, before the content is evaluated, so that the timeline has the first screen's fetches.
-    let model: InspectorModel? = keeper.model(for: client)
+    let model = keeper.model(for: client)
     return content.sheet(isPresented: model == nil ? .constant(false) : isPresented) {
       if let model { InspectorView(model: model).id(ObjectIdentifier(model)) }
     }

@@ -26,16 +26,16 @@ import SwiftUI
   /// A binding must always be asked for the same type, as it is by the one wrapper that holds it.
   @inline(__always)
   func observer<Observer: AnyObject>(_ make: (QueryClient, ViewLink) -> Observer) -> Observer {
-    let store: Store = self.store
-    if let kept: AnyObject = store.observer { return unsafeDowncast(kept, to: Observer.self) }
-    let made: Observer = make(ownClient ?? environment.client, store.link)
+    let store = self.store
+    if let kept = store.observer { return unsafeDowncast(kept, to: Observer.self) }
+    let made = make(ownClient ?? environment.client, store.link)
     store.observer = made
     return made
   }
 
   /// Call once from `update()`, and hand the client that it returns to the observer with the view's newest inputs.
   func beginUpdate() -> QueryClient {
-    let environment: QueryEnvironment = self.environment
+    let environment = self.environment
     link.viewWillUpdate(in: environment)
     return ownClient ?? environment.client
   }

@@ -20,8 +20,8 @@ extension QueryObserver: Identifiable {}
 
 extension PropertyTracker {
   fileprivate var objectWillChange: ObservableObjectPublisher {
-    if let existing: ObservableObjectPublisher = publisher as? ObservableObjectPublisher { return existing }
-    let made: ObservableObjectPublisher = ObservableObjectPublisher()
+    if let existing = publisher as? ObservableObjectPublisher { return existing }
+    let made = ObservableObjectPublisher()
     publisher = made
     willChange = { made.send() }
     return made

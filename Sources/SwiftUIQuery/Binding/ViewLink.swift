@@ -48,7 +48,7 @@ import SwiftUI
   }
 
   func makeUnsharedKey() -> UnsharedKey {
-    let key: UnsharedKey = unsharedKey ?? UnsharedKey()
+    let key = unsharedKey ?? UnsharedKey()
     unsharedKey = key
     return key
   }
@@ -79,7 +79,7 @@ import SwiftUI
   }
 
   private func afterUpdate(_ errand: @escaping @MainActor (ViewLink) -> Void) {
-    guard let client: QueryClient = queries().first?.client else { return errand(self) }
+    guard let client = queries().first?.client else { return errand(self) }
     client.afterUpdate { [weak self] in self.map(errand) }
   }
 }

@@ -38,7 +38,7 @@ extension EnvironmentValues {
   public var reportError: @MainActor (any Error) -> Void {
     get {
       { [environment = queryEnvironment] error in
-        guard let boundary: ErrorSink = environment.boundary else {
+        guard let boundary = environment.boundary else {
           return environment.client.environment.warn(
             "reportError was called outside any error boundary, so nothing shows this error: \(type(of: error)).")
         }

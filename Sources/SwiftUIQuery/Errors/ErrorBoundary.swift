@@ -36,7 +36,7 @@ private struct ErrorBoundary<Fallback: View>: ViewModifier {
   @StateObject private var latch: ErrorLatch = ErrorLatch()
 
   func body(content: Content) -> some View {
-    if let error: any Error = latch.error(under: environment.providedClient) {
+    if let error = latch.error(under: environment.providedClient) {
       fallback(error) {
         reset()
         latch.retry()
@@ -64,7 +64,7 @@ private struct ErrorBoundary<Fallback: View>: ViewModifier {
 
   /// The fetches start first, so the returning views find them running instead of the old failure.
   func retry() {
-    let due: [ErrorSink.Retry] = retries
+    let due = retries
     objectWillChange.send()
     (error, retries) = (nil, [])
     for retry in due { retry() }

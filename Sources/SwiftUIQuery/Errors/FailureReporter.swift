@@ -21,7 +21,7 @@
   private func report() {
     guard let query, let (id, error) = query.boundaryFailure, id !== reported else { return }
     reported = id
-    guard let boundary: ErrorSink = link.boundary else {
+    guard let boundary = link.boundary else {
       return query.client.environment.warn(
         """
         A query with throwOnError failed with \(type(of: error)) outside any error boundary, so the error stays in \

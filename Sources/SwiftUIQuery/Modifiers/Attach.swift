@@ -45,8 +45,8 @@ extension QueryObserver: ViewLifecycleAttachable, Linked {
 
   /// An observer that the app made gets its link on first being attached.
   var link: ViewLink {
-    if let existing: ViewLink = core.reporter?.link { return existing }
-    let made: ViewLink = ViewLink()
+    if let existing = core.reporter?.link { return existing }
+    let made = ViewLink()
     _ = made.adopting(self)
     return made
   }

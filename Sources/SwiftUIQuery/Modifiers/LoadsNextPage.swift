@@ -36,7 +36,7 @@ extension View {
     -> some View
   {
     // Other rows read nothing, so paging does not redraw them.
-    let demand: Int? = isNearEnd ? query.nextPageDemand : nil
+    let demand = isNearEnd ? query.nextPageDemand : nil
     return task(id: demand) { @MainActor in
       if demand != nil && demand == query.nextPageDemand { query.core.startNextPage() }
     }

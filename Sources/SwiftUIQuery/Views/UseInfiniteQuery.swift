@@ -53,11 +53,11 @@ extension UseInfiniteQuery {
     initialData: InfiniteData<Page, PageParam>? = nil, initialDataUpdatedAt: Date? = nil, throwOnError: Bool? = nil,
     meta: QueryMeta? = nil, @ViewBuilder content: @escaping (InfiniteQueryObserver<Page, PageParam>) -> Content
   ) {
-    let options: QueryOptions = QueryOptions(
+    let options = QueryOptions(
       seconds: (staleTime, gcTime, refetchInterval, refetchIntervalInBackground),
       refetching: (refetchOnAppForeground, refetchOnNetworkReconnect, refetchOnAppear),
       failing: (retry, retryDelay, throwOnError), enabled: enabled, meta: meta)
-    let request: InfiniteQueryRequest<Page, PageParam> = InfiniteQueryRequest(
+    let request = InfiniteQueryRequest(
       key: key, fetch: queryFn, initialPageParam: initialPageParam, getNextPageParam: getNextPageParam,
       getPreviousPageParam: getPreviousPageParam, maxPages: maxPages, placeholderData: placeholderData,
       initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt, options: options)

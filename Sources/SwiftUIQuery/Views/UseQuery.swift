@@ -58,11 +58,11 @@ extension UseQuery {
     initialDataUpdatedAt: Date? = nil, throwOnError: Bool? = nil, meta: QueryMeta? = nil,
     @ViewBuilder content: @escaping (QueryObserver<Value>) -> Content
   ) {
-    let options: QueryOptions = QueryOptions(
+    let options = QueryOptions(
       seconds: (staleTime, gcTime, refetchInterval, refetchIntervalInBackground),
       refetching: (refetchOnAppForeground, refetchOnNetworkReconnect, refetchOnAppear),
       failing: (retry, retryDelay, throwOnError), enabled: enabled, meta: meta)
-    let request: QueryRequest<Value> = QueryRequest(
+    let request = QueryRequest(
       key: key, fetch: queryFn, placeholderData: placeholderData, initialData: initialData,
       initialDataUpdatedAt: initialDataUpdatedAt, options: options)
     self.init(request, content: content)
@@ -78,11 +78,11 @@ extension UseQuery {
     initialData: Fetched? = nil, initialDataUpdatedAt: Date? = nil, throwOnError: Bool? = nil, meta: QueryMeta? = nil,
     @ViewBuilder content: @escaping (QueryObserver<Value>) -> Content
   ) {
-    let options: QueryOptions = QueryOptions(
+    let options = QueryOptions(
       seconds: (staleTime, gcTime, refetchInterval, refetchIntervalInBackground),
       refetching: (refetchOnAppForeground, refetchOnNetworkReconnect, refetchOnAppear),
       failing: (retry, retryDelay, throwOnError), enabled: enabled, meta: meta)
-    let request: QueryRequest<Fetched> = QueryRequest(
+    let request = QueryRequest(
       key: key, fetch: queryFn, placeholderData: placeholderData, initialData: initialData,
       initialDataUpdatedAt: initialDataUpdatedAt, options: options)
     self.init(request.select(select), content: content)

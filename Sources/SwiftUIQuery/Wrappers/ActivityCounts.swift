@@ -41,7 +41,7 @@ import SwiftUI
 
   var observer: ActivityObserver {
     binding.observer { _, link in
-      let observer: ActivityObserver = ActivityObserver()
+      let observer = ActivityObserver()
       link.adopt(observer.tracker)
       return observer
     }

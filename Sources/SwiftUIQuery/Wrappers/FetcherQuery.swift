@@ -40,7 +40,7 @@ import SwiftUI
 
   /// The fetcher that the view was first given. The query must have been assigned one.
   public var fetcher: Fetcher {
-    guard let fetcher: Fetcher = keeper.fetcher else {
+    guard let fetcher = keeper.fetcher else {
       preconditionFailure("Assign this FetcherQuery<\(Fetcher.self)> a key and a fetcher in the view's initializer.")
     }
     return fetcher
@@ -108,7 +108,7 @@ extension FetcherQuery: ViewLifecycleAttachable, Linked {
   func keepIfFirst(_ offered: Fetcher?) {
     guard fetcher == nil else { return }
     fetcher = offered
-    if let object: any ObservableObject = offered as? any ObservableObject { follow(object) }
+    if let object = offered as? any ObservableObject { follow(object) }
   }
 
   private func follow(_ object: some ObservableObject) {

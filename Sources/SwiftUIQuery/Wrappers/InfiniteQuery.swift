@@ -31,7 +31,7 @@ public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrenc
     initialData: InfiniteData<Page, PageParam>? = nil, initialDataUpdatedAt: Date? = nil,
     options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) where Key.Page == Page, Key.PageParam == PageParam {
-    let request: InfiniteQueryRequest<Page, PageParam>? = key.map {
+    let request = key.map {
       InfiniteQueryRequest(
         $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
         options: options)

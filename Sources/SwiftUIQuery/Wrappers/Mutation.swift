@@ -23,7 +23,7 @@ public struct Mutation<Parameter: Sendable, Value: Sendable>: @preconcurrency Dy
   /// The mutation's actions, and the rest of its state.
   public var projectedValue: MutationObserver<Parameter, Value> {
     binding.observer { client, link in
-      let observer: MutationObserver<Parameter, Value> = MutationObserver(client: client)
+      let observer = MutationObserver<Parameter, Value>(client: client)
       link.adopt(observer.tracker)
       return observer
     }
@@ -49,7 +49,7 @@ public struct Mutation<Parameter: Sendable, Value: Sendable>: @preconcurrency Dy
     scope: MutationScope = .unordered, invalidates: [QueryFilter] = [], options: MutationOptions = .default,
     mutationClient: QueryClient? = nil, perform: @escaping @Sendable (Parameter) async throws -> Value
   ) {
-    let request: MutationRequest<Parameter, Value> = MutationRequest(
+    let request = MutationRequest(
       scope: scope, invalidates: invalidates, options: options, perform: perform)
     self.init(request, mutationClient: mutationClient)
   }

@@ -60,8 +60,8 @@ extension Queries: ViewLifecycleAttachable, Linked {
   init(link: ViewLink) { link.queries = { [weak self] in self?.observers.map(\.core) ?? [] } }
 
   func render(_ requests: [QueryRequest<Value>], client: QueryClient, link: ViewLink) {
-    let newKeys: [any QueryIdentity] = requests.map(\.definition.key)
-    let isUnchanged: Bool = newKeys.elementsEqual(keys) { $0.isSameKey(as: $1) }
+    let newKeys = requests.map(\.definition.key)
+    let isUnchanged = newKeys.elementsEqual(keys) { $0.isSameKey(as: $1) }
     if !isUnchanged { rearrange(for: newKeys, client: client, link: link) }
     for (observer, request) in zip(observers, requests) { observer.core.render(request.definition, client: client) }
   }
@@ -74,8 +74,8 @@ extension Queries: ViewLifecycleAttachable, Linked {
     }
     keys = newKeys
     observers = newKeys.map { key in
-      if let kept: QueryObserver<Value> = spare[AnyHashable(key.canonical)]?.popLast() { return kept }
-      let made: QueryObserver<Value> = QueryObserver(client: client, definition: nil)
+      if let kept = spare[AnyHashable(key.canonical)]?.popLast() { return kept }
+      let made = QueryObserver<Value>(client: client, definition: nil)
       link.adopt(made.core)
       return made
     }

@@ -10,7 +10,7 @@ extension Query {
     _ key: Key?, placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) where Key.Output == Value {
-    let request: QueryRequest<Value>? = key.map {
+    let request = key.map {
       QueryRequest(
         $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
         options: options)
@@ -24,7 +24,7 @@ extension Query {
     placeholderData: (@Sendable (Key.Output?) -> Key.Output?)? = nil, initialData: Key.Output? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) {
-    let request: QueryRequest<Key.Output>? = key.map {
+    let request = key.map {
       QueryRequest(
         $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
         options: options)
@@ -61,7 +61,7 @@ extension Query {
     initialDataUpdatedAt: Date? = nil, throwOnError: ThrowOnError? = nil, options: QueryOptions = .default,
     queryClient: QueryClient? = nil
   ) {
-    let request: QueryRequest<Value> = QueryRequest(
+    let request = QueryRequest(
       key: key, fetch: fetch, placeholderData: placeholderData, initialData: initialData,
       initialDataUpdatedAt: initialDataUpdatedAt, options: options.throwing(throwOnError))
     self.init(request, queryClient: queryClient)
@@ -74,7 +74,7 @@ extension Query {
     initialData: Fetched? = nil, initialDataUpdatedAt: Date? = nil, throwOnError: ThrowOnError? = nil,
     options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) {
-    let request: QueryRequest<Fetched> = QueryRequest(
+    let request = QueryRequest(
       key: key, fetch: fetch, placeholderData: placeholderData, initialData: initialData,
       initialDataUpdatedAt: initialDataUpdatedAt, options: options.throwing(throwOnError))
     self.init(request.select(select), queryClient: queryClient)
@@ -94,7 +94,7 @@ extension Query {
 extension QueryOptions {
   @inlinable func throwing(_ errors: ThrowOnError?) -> QueryOptions {
     guard let errors else { return self }
-    var options: QueryOptions = self
+    var options = self
     options.throwOnError = errors
     return options
   }

@@ -42,7 +42,7 @@ import SwiftUI
     queryClient: QueryClient? = nil
   ) {
     self.init(nil, queryClient: queryClient)
-    var options: QueryOptions = options
+    var options = options
     options.gcTime = .zero
     unshared = { QueryRequest(key: $0, fetch: fetch, options: options).definition }
   }

@@ -26,8 +26,8 @@ extension ForEach: View, PrimitiveView where Content: View {
   /// Each row's closure runs in a node of its own: late, and outside the enclosing body's tracking.
   func expand(in node: Node) -> [Child] {
     data.map { element in
-      let id: AnyHashable = element[keyPath: id]
-      let row: Primitive = Primitive { [content] node in
+      let id = element[keyPath: id]
+      let row = Primitive { [content] node in
         node.tag = id
         return [Child(content(element))]
       }

@@ -29,7 +29,7 @@
   private func screen(for value: AnyHashable, depth: Int) -> Primitive {
     Primitive { [unowned self] node in
       screens[depth] = node.staleness
-      if let view: any View = destinations[ObjectIdentifier(type(of: value.base))]?.build(value) {
+      if let view = destinations[ObjectIdentifier(type(of: value.base))]?.build(value) {
         return [Child(view)]
       }
       node.graph.scheduler.report("No navigationDestination for \(type(of: value.base))")
@@ -86,8 +86,8 @@ extension NavigationStack: View, PrimitiveView {
   public typealias Body = Never
 
   func expand(in node: Node) -> [Child] {
-    let ownValues: Location<[AnyHashable]> = node.state { Location([], in: node) }
-    let navigator: Navigator = node.state { Navigator(in: node) }
+    let ownValues = node.state { Location<[AnyHashable]>([], in: node) }
+    let navigator = node.state { Navigator(in: node) }
     navigator.values = values ?? ownValues.binding
     node.element = .stack(.vertical)
     node.editEnvironment = { $0.navigator = navigator }
@@ -100,13 +100,13 @@ public struct NavigationLink<Label: View, Destination: View> {
   private let push: @MainActor (Navigator) -> Void
 
   public init(@ViewBuilder destination: () -> Destination, @ViewBuilder label: () -> Label) {
-    let screen: Handoff<AnyView> = Handoff(AnyView(destination()))
+    let screen = Handoff(AnyView(destination()))
     self.label = label()
     push = { $0.views.set($0.views.value + [screen.value]) }
   }
 
   public init<P: Hashable>(value: P?, @ViewBuilder label: () -> Label) where Destination == Never {
-    let pushed: Handoff<[AnyHashable]> = Handoff(value.map { [$0] } ?? [])
+    let pushed = Handoff<[AnyHashable]>(value.map { [$0] } ?? [])
     self.label = label()
     push = { $0.values.wrappedValue += pushed.value }
   }
@@ -130,7 +130,7 @@ extension NavigationLink: View, PrimitiveView {
   public typealias Body = Never
 
   func expand(in node: Node) -> [Child] {
-    let navigator: Navigator? = node.read(\.navigator)
+    let navigator = node.read(\.navigator)
     node.element = .link { [push] in navigator.map(push) }
     return [Child(label)]
   }
@@ -143,7 +143,7 @@ extension View {
   ) -> some View {
     let build: (AnyHashable) -> (any View)? = { ($0.base as? D).map(destination) }
     return configured(with: (type: ObjectIdentifier(data), build: build)) { input, node in
-      guard let navigator: Navigator = node.read(\.navigator),
+      guard let navigator = node.read(\.navigator),
         navigator.destinations[input.type]?.owner ?? node === node
       else { return }
       navigator.destinations[input.type] = Navigator.Destination(owner: node, build: input.build)

@@ -34,8 +34,8 @@ extension TabView: View, PrimitiveView {
   public typealias Body = Never
 
   func expand(in node: Node) -> [Child] {
-    let own: Location<AnyHashable?> = node.state { Location(nil, in: node) }
-    let tabs: TabSelection = TabSelection(
+    let own = node.state { Location<AnyHashable?>(nil, in: node) }
+    let tabs = TabSelection(
       selected: selection?.wrappedValue ?? own.value, first: node.state { Memo(nil) },
       select: { [selection] tag in
         if let selection { selection.wrappedValue = tag } else { own.set(tag) }
@@ -50,10 +50,10 @@ extension View {
   /// A tab is built when first selected, and keeps its state while hidden.
   nonisolated public func tabItem<V: View>(@ViewBuilder _ label: () -> V) -> some View {
     Primitive(with: (content: self, label: label())) { tab, node in
-      guard let tabs: TabSelection = node.read(\.tabSelection) else { return [Child(tab.content)] }
+      guard let tabs = node.read(\.tabSelection) else { return [Child(tab.content)] }
       let tag: AnyHashable = (tab.content as? TaggedView)?.tag ?? node.parent?.tag ?? AnyHashable(node.serial)
       if tabs.first.value == nil { tabs.first.value = tag }
-      let isSelected: Bool = (tabs.selected ?? tabs.first.value) == tag
+      let isSelected = (tabs.selected ?? tabs.first.value) == tag
       return [
         Child(tab.content, placement: isSelected ? .inline : .deferred),
         Child(Primitive(.tab(isSelected: isSelected, select: { tabs.select(tag) }), tab.label)),

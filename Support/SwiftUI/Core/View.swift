@@ -56,7 +56,7 @@ extension TupleView: View, PrimitiveView {
     }
     return withUnsafePointer(to: value) { base in
       TypeLayout.of(T.self).fields.compactMap { field in
-        guard let type: any View.Type = field.layout.viewType else { return nil }
+        guard let type = field.layout.viewType else { return nil }
         return load(type, at: UnsafeRawPointer(base) + field.offset)
       }
     }

@@ -37,7 +37,7 @@ struct Primitive {
   init(_ expand: @escaping @MainActor (Node) -> [Child]) { expansion = expand }
 
   init(_ element: Element, _ content: any View...) {
-    let parts: Handoff<(Element, [any View])> = Handoff((element, content))
+    let parts = Handoff<(Element, [any View])>((element, content))
     self.init { node in
       node.element = parts.value.0
       return parts.value.1.map { Child($0) }
@@ -46,7 +46,7 @@ struct Primitive {
 
   /// A primitive that needs values which are not `Sendable`.
   init<Input>(with input: Input, _ expand: @escaping @MainActor (Input, Node) -> [Child]) {
-    let input: Handoff<Input> = Handoff(input)
+    let input = Handoff(input)
     self.init { expand(input.value, $0) }
   }
 }

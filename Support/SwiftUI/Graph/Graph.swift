@@ -38,7 +38,7 @@
 
   /// Shows `view`. One of the same type as the last keeps its state.
   package func setRoot(_ view: some View) {
-    let view: AnyView = AnyView(view)
+    let view = AnyView(view)
     if let root { root.receive(view) } else { root = Node(view, graph: self, parent: nil) }
     scheduler.request()
   }
@@ -51,7 +51,7 @@
       guard scheduler.takeRequest() else { return }
       passCount += 1
       scheduler.updating { _ = root?.update(in: Node.Context(environment: environment)) }
-      let due: [() -> Void] = actions + lateActions
+      let due = actions + lateActions
       (actions, lateActions) = ([], [])
       for action in due { action() }
       retired = []
@@ -75,7 +75,7 @@
 
   func tracking(_ node: Node, _ expand: () -> [Child]) -> [Child] {
     guard usesObservation, #available(iOS 17, macOS 14, tvOS 17, watchOS 10, *) else { return expand() }
-    let onChange: @Sendable () -> Void = node.staleness.observationCallback()
+    let onChange = node.staleness.observationCallback()
     return withObservationTracking(expand, onChange: onChange)
   }
 }

@@ -8,28 +8,28 @@ extension Node {
   func state<T: AnyObject>(_ make: () -> T) -> T {
     defer { nextSlot += 1 }
     if nextSlot < storage.count, let kept = storage[nextSlot] as? T { return kept }
-    let made: T = make()
+    let made = make()
     storage.append(made)
     return made
   }
 
   /// A value of the environment, whose next change expands this node again.
   func read<Value>(_ path: KeyPath<EnvironmentValues, Value>) -> Value {
-    let value: Value = environment[keyPath: path]
+    let value = environment[keyPath: path]
     environmentReads.append { !TypeLayout.isSame($0[keyPath: path], value) }
     return value
   }
 
   /// A copy of a view, modifier or app whose dynamic properties are connected and updated, innermost first.
   func installed<T>(_ value: T) -> T {
-    var copy: T = value
+    var copy = value
     withUnsafeMutablePointer(to: &copy) { installFields(of: .of(T.self), at: $0) }
     return copy
   }
 
   private func installFields(of layout: TypeLayout, at base: UnsafeMutableRawPointer) {
     for field in layout.fields {
-      guard let type: any DynamicProperty.Type = field.layout.propertyType else { continue }
+      guard let type = field.layout.propertyType else { continue }
       install(type, layout: field.layout, at: base + field.offset)
     }
   }
@@ -49,7 +49,7 @@ extension Node {
   /// The preference of this subtree, or nil if no view in it sets one.
   func preference<Key: PreferenceKey>(_ key: Key.Type) -> Key.Value? {
     if let preference, preference.key == ObjectIdentifier(key) { return preference.value as? Key.Value }
-    let values: [Key.Value] = children.compactMap { $0.preference(key) }
+    let values = children.compactMap { $0.preference(key) }
     return values.first.map { first in
       values.dropFirst().reduce(into: first) { result, next in Key.reduce(value: &result) { next } }
     }

@@ -58,9 +58,9 @@
 
   /// Brings this subtree up to date. Returns the serials of its outermost visible elements.
   func update(in context: Context) -> [Int] {
-    let hasNewEnvironment: Bool = !isBuilt || !environment.isIdentical(to: context.environment)
+    let hasNewEnvironment = !isBuilt || !environment.isIdentical(to: context.environment)
     environment = context.environment
-    let isStale: Bool = staleness.reset() || hasNewEnvironment && environmentReads.contains { $0(environment) }
+    let isStale = staleness.reset() || hasNewEnvironment && environmentReads.contains { $0(environment) }
     if isStale { reconcile(graph.tracking(self) { expand(view) }) }
     if isStale || hasNewEnvironment {
       childEnvironment = environment
@@ -68,10 +68,10 @@
     }
     isBuilt = true
 
-    var context: Context = context
+    var context = context
     context.environment = childEnvironment
     if let element {
-      if let rows: RowCounter = context.rows {
+      if let rows = context.rows {
         context.isVisible = context.isVisible && graph.visibleRows.contains(rows.count)
         rows.count += 1
       }
@@ -87,12 +87,12 @@
   }
 
   private func place(in context: Context, hasContentBefore: Bool) -> [Int] {
-    var context: Context = context
+    var context = context
     switch placement {
     case .inline:
       break
     case .row:
-      if !isBuilt, let rows: RowCounter = context.rows, rows.count >= graph.visibleRows.upperBound { return [] }
+      if !isBuilt, let rows = context.rows, rows.count >= graph.visibleRows.upperBound { return [] }
     case .hidden, .deferred:
       if !isBuilt && placement == .deferred { return [] }
       context.isVisible = false
@@ -116,16 +116,16 @@
   private func reconcile(_ declared: [Child]) {
     var previous: [Identity?: Node] = Dictionary(children.map { ($0.identity, $0) }) { first, _ in first }
     var seen: Set<Identity> = []
-    let former: [Node] = children
+    let former = children
     children = declared.enumerated().compactMap { position, child in
-      let identity: Identity = Identity(id: child.id ?? position as AnyHashable, type: .init(type(of: child.view)))
+      let identity = Identity(id: child.id ?? position as AnyHashable, type: .init(type(of: child.view)))
       guard seen.insert(identity).inserted else {
         graph.scheduler.report("The ID \(identity.id) occurs more than once in a ForEach")
         return nil
       }
-      let kept: Node? = previous.removeValue(forKey: identity)
+      let kept = previous.removeValue(forKey: identity)
       kept?.receive(child.view)
-      let node: Node = kept ?? Node(child.view, graph: graph, parent: self)
+      let node = kept ?? Node(child.view, graph: graph, parent: self)
       node.identity = identity
       node.placement = child.placement
       return node

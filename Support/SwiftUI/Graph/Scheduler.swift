@@ -13,7 +13,7 @@ final class Scheduler: @unchecked Sendable {  // `lock` guards every variable.
 
   /// Asks for a pass in a later turn of the main actor.
   func request() {
-    let render: (@MainActor () -> Void)? = lock.withLock {
+    let render = lock.withLock {
       defer { isRequested = true }
       return isRequested ? nil : self.render
     }
@@ -68,7 +68,7 @@ final class Staleness: @unchecked Sendable {  // `lock` guards `isStale` and `ex
 
   /// A callback for what the coming expansion reads. The one after that voids it.
   func observationCallback() -> @Sendable () -> Void {
-    let current: Int = lock.withLock {
+    let current = lock.withLock {
       expansion += 1
       return expansion
     }

@@ -39,8 +39,8 @@ private struct FieldDetails {
   private let size: Int
 
   static func of(_ type: Any.Type) -> TypeLayout {
-    if let layout: TypeLayout = known[ObjectIdentifier(type)] { return layout }
-    let layout: TypeLayout = TypeLayout(type)
+    if let layout = known[ObjectIdentifier(type)] { return layout }
+    let layout = TypeLayout(type)
     known[ObjectIdentifier(type)] = layout
     return layout
   }
@@ -55,8 +55,8 @@ private struct FieldDetails {
     isInstallable = type is any InstallableProperty.Type
     guard [Self.structKind, Self.tupleKind].contains(metadataKind(of: type)) else { return }
     fields = (0..<fieldCount(of: type)).map { index in
-      var details: FieldDetails = FieldDetails()
-      let stored: Any.Type = fieldType(of: type, index: index, details: &details)
+      var details = FieldDetails()
+      let stored = fieldType(of: type, index: index, details: &details)
       details.freeName?(details.name)
       // A weak or unowned reference cannot be loaded as its declared type.
       return Field(offset: fieldOffset(of: type, index: index), layout: .of(details.isStrong ? stored : UInt.self))

@@ -14,11 +14,11 @@
 extension Node {
   /// Calls back as content comes and goes. Empty content never appears.
   fileprivate func observeAppearance(appear: (() -> Void)?, disappear: (() -> Void)?) {
-    let shown: Memo<[Int]> = state { Memo([]) }
+    let shown = state { Memo<[Int]>([]) }
     didUpdate = { [unowned graph] members in
-      let members: [Int] = graph.appearance == .merged && !members.isEmpty ? [0] : members
+      let members = graph.appearance == .merged && !members.isEmpty ? [0] : members
       guard members != shown.value else { return }
-      let leavesFirst: Bool = graph.appearance == .outgoingFirst
+      let leavesFirst = graph.appearance == .outgoingFirst
       if let appear {
         for _ in Set(members).subtracting(shown.value) { graph.afterPass(late: leavesFirst, appear) }
       }
@@ -51,7 +51,7 @@ extension View {
     @_inheritActorContext _ action: @escaping @Sendable @isolated(any) () async -> Void
   ) -> some View {
     configured(with: id) { id, node in
-      let task: ViewTask<T> = node.state { ViewTask() }
+      let task = node.state { ViewTask<T>() }
       node.didUpdate = { [unowned graph = node.graph] members in
         let wanted: T? = members.isEmpty ? nil : .some(id)
         guard wanted != task.id else { return }
@@ -87,9 +87,9 @@ extension View {
     -> Primitive
   {
     configured(with: (value, action)) { input, node in
-      let (value, action): (V, (V, V) -> Void) = input
-      let last: Memo<V?> = node.state { Memo(nil) }
-      let old: V? = last.value
+      let (value, action) = input
+      let last = node.state { Memo<V?>(nil) }
+      let old = last.value
       last.value = .some(value)
       if old.map({ $0 != value }) ?? initial { node.graph.afterPass { action(old ?? value, value) } }
     }
@@ -98,10 +98,10 @@ extension View {
   /// A redraw of the modified view cancels a running action, as it can on a device.
   nonisolated public func refreshable(@_inheritActorContext action: @escaping @Sendable () async -> Void) -> some View {
     configured(with: ()) { _, node in
-      let running: Memo<Refresh?> = node.state { Memo(nil) }
-      if let refresh: Refresh = running.value { node.graph.afterPass { refresh.cancel() } }
+      let running = node.state { Memo<Refresh?>(nil) }
+      if let refresh = running.value { node.graph.afterPass { refresh.cancel() } }
       node.refresh = {
-        let refresh: Refresh = Refresh(action)
+        let refresh = Refresh(action)
         running.value = refresh
         return refresh
       }

@@ -50,9 +50,9 @@ extension View {
     id: @escaping () -> AnyHashable?, dismiss: @escaping () -> Void, content: @escaping () -> any View
   ) -> Primitive {
     Primitive(with: (presenter: self, id: id, dismiss: dismiss, content: content)) { sheet, _ in
-      guard let id: AnyHashable = sheet.id() else { return [Child(sheet.presenter)] }
+      guard let id = sheet.id() else { return [Child(sheet.presenter)] }
       let dismiss: @MainActor () -> Void = { sheet.dismiss() }
-      let presented: some View = Primitive(.sheet(dismiss: dismiss), sheet.content())
+      let presented = Primitive(.sheet(dismiss: dismiss), sheet.content())
         .environment(\.dismiss, DismissAction(action: dismiss)).environment(\.navigator, nil)
       return [Child(sheet.presenter), Child(presented, id: [id], placement: .accessory)]
     }
@@ -63,7 +63,7 @@ extension View {
   }
 
   nonisolated public func toolbar<Content: ToolbarContent>(@ToolbarContentBuilder content: () -> Content) -> some View {
-    let items: Primitive = Primitive(with: content()) { content, _ in toolbarViews(of: content).map { Child($0) } }
+    let items = Primitive(with: content()) { content, _ in toolbarViews(of: content).map { Child($0) } }
     return accompanied(by: Primitive(.stack(.horizontal), items))
   }
 }

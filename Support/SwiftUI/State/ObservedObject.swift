@@ -44,7 +44,7 @@ public struct StateObject<ObjectType: ObservableObject>: DynamicProperty, Instal
   public var projectedValue: ObservedObject<ObjectType>.Wrapper { .init(object: wrappedValue) }
 
   mutating func install(in node: Node) {
-    let subscription: ObjectSubscription<ObjectType> = node.state { ObjectSubscription() }
+    let subscription = node.state { ObjectSubscription<ObjectType>() }
     if subscription.object == nil { subscription.follow(wrappedValue, for: node) }
     (object, make) = (subscription.object, nil)
   }
@@ -64,7 +64,7 @@ public struct EnvironmentObject<ObjectType: ObservableObject>: DynamicProperty, 
   public var projectedValue: ObservedObject<ObjectType>.Wrapper { .init(object: wrappedValue) }
 
   mutating func install(in node: Node) {
-    let subscription: ObjectSubscription<ObjectType> = node.state { ObjectSubscription() }
+    let subscription = node.state { ObjectSubscription<ObjectType>() }
     object = node.read(\.[object: ObjectIdentifier(ObjectType.self)]) as? ObjectType
     if let object { subscription.follow(object, for: node) }
   }

@@ -24,9 +24,9 @@ extension View {
   ) -> some View where K.Value: Equatable {
     let current: @MainActor (Node) -> K.Value = { $0.preference(K.self) ?? K.defaultValue }
     return configured(with: action) { action, node in
-      let last: Memo<K.Value?> = node.state { Memo(nil) }
+      let last = node.state { Memo<K.Value?>(nil) }
       node.didUpdate = { [unowned node] _ in
-        let value: K.Value = current(node)
+        let value = current(node)
         guard last.value != .some(value) else { return }
         last.value = .some(value)
         node.graph.afterPass { action(value) }

@@ -18,7 +18,7 @@ extension DynamicProperty {
 
   func set(_ newValue: Value) {
     if staleness.scheduler.reportIfUpdating("State was modified") { return }
-    let isSame: Bool = TypeLayout.isSame(value, newValue)
+    let isSame = TypeLayout.isSame(value, newValue)
     value = newValue
     if !isSame { staleness.set(because: "State was modified") }
   }
@@ -27,7 +27,7 @@ extension DynamicProperty {
     Binding(
       get: { MainActor.assumeIsolated { Handoff(self.value) }.value },
       set: { newValue in
-        let newValue: Handoff<Value> = Handoff(newValue)
+        let newValue = Handoff(newValue)
         MainActor.assumeIsolated { self.set(newValue.value) }
       })
   }

@@ -25,7 +25,7 @@ import QueryPersistence
         token: { [weak self] in await self?.session?.accessToken },
         refresh: { [weak self] in try await self?.renew() },
         onRefused: { [weak self] _ in self?.end(erasing: false, notice: "Your session has expired.") }))
-    if let session: Session = file.read() { begin(session) }
+    if let session = file.read() { begin(session) }
   }
 
   private var session: Session? {
@@ -34,7 +34,7 @@ import QueryPersistence
 
   func signIn(_ session: Session) {
     begin(session)
-    guard let store: QueryStore = client.store else { return }
+    guard let store = client.store else { return }
     // What was being sent as the last session expired has failed, and deserves another try.
     for item in store.outbox where item.status == .failed { store.retry(item.id) }
   }
@@ -50,14 +50,14 @@ import QueryPersistence
   }
 
   private func renew() async throws {
-    guard let old: Session = session else { throw CancellationError() }
-    let renewed: Session = try await client.mutate(RenewSession(), parameter: old.refreshToken)
+    guard let old = session else { throw CancellationError() }
+    let renewed = try await client.mutate(RenewSession(), parameter: old.refreshToken)
     if session?.refreshToken == old.refreshToken { begin(renewed) }
   }
 
   /// Without `erasing`, unsent comments stay on disk until the same user signs in again.
   private func end(erasing: Bool, notice: String?) {
-    guard session != nil, let store: QueryStore = client.store else { return }
+    guard session != nil, let store = client.store else { return }
     state = .signingOut
     Task {
       var notice: String? = notice

@@ -30,7 +30,7 @@ private struct AuthorRow: View {
   init(id: Int?) { _author = Query(id.map(AuthorQuery.init)) }
 
   var body: some View {
-    if let name: String = author.data?.name { Text("by \(name)") } else { StatusRow(query: author) }
+    if let name = author.data?.name { Text("by \(name)") } else { StatusRow(query: author) }
   }
 }
 
@@ -45,7 +45,7 @@ private struct LikeButton: View {
   }
 
   var body: some View {
-    if let book: Book = book.data {
+    if let book = book.data {
       Button {
         $setLiked.mutate(parameter: !book.isLiked)
       } label: {

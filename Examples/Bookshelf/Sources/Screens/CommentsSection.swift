@@ -27,7 +27,7 @@ struct CommentsSection: View {
       StatusRow(query: comments)
       ForEach(outbox.filter { $0.status == .failed && $0.key(as: AddComment.self)?.bookID == bookID }) { failedRow($0) }
       composer.task {
-        guard let store: QueryStore = client.store else { return }
+        guard let store = client.store else { return }
         for await items in store.outboxUpdates { outbox = items }
       }
     }

@@ -6,7 +6,7 @@ struct FeedScreen: View {
   @InfiniteQuery(FeedQuery()) private var feed: InfiniteQueryObserver<FeedPage, Int>
 
   var body: some View {
-    let books: [Book] = feed.data?.rows ?? []
+    let books = feed.data?.rows ?? []
     List {
       ForEach(books) { book in
         BookRow(book: book).loadsNextPage(of: feed, row: book, in: books, threshold: 2)

@@ -6,7 +6,7 @@ struct StatusRow<Value: Sendable>: View {
   @ObservedObject var query: QueryObserver<Value>
 
   var body: some View {
-    if let error: any Error = query.error {
+    if let error = query.error {
       Text(error.localizedDescription).foregroundStyle(.red)
       Button("Try again") { Task { await query.refetch() } }
     } else if query.isLoading && query.isPaused {
