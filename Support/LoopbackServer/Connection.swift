@@ -10,10 +10,10 @@ struct Connection {
     Thread.detachNewThread {
       defer { journal.release(socket) }
       beforeReading()
-      var reader: RequestReader = RequestReader(socket: socket)
-      guard let request: LoopbackServer.Request = reader.read() else { return }
+      var reader = RequestReader(socket: socket)
+      guard let request = reader.read() else { return }
       journal.update { $0.requests.append(request) }
-      let reply: Task<Void, Never> = Task { await answer(request, with: handler) }
+      let reply = Task { await answer(request, with: handler) }
       while socket.receive() != nil {}
       reply.cancel()
     }
@@ -26,7 +26,7 @@ struct Connection {
     } catch {
       response = .text("\(error)", status: 500)
     }
-    var hungUp: Bool = Task.isCancelled
+    var hungUp = Task.isCancelled
     do {
       try await response.write(LoopbackServer.Writer(socket: socket, omitsBody: request.method == "HEAD"))
     } catch {

@@ -17,7 +17,7 @@ final class Journal: @unchecked Sendable {
   var requests: [LoopbackServer.Request] { lock.withLock { record.requests } }
 
   func update(_ change: (inout Record) -> Void) {
-    let waiting: [AsyncStream<Void>.Continuation] = lock.withLock {
+    let waiting = lock.withLock {
       change(&record)
       return Array(watchers.values)
     }
@@ -25,7 +25,7 @@ final class Journal: @unchecked Sendable {
   }
 
   func wait(until condition: (Record) -> Bool) async {
-    let id: UUID = UUID()
+    let id = UUID()
     let changes: AsyncStream<Void> = AsyncStream(bufferingPolicy: .bufferingNewest(1)) { watcher in
       lock.withLock { watchers[id] = watcher }
       watcher.yield()
@@ -47,7 +47,7 @@ final class Journal: @unchecked Sendable {
   }
 
   func close() {
-    let open: [Socket] = lock.withLock {
+    let open = lock.withLock {
       isClosed = true
       return Array(sockets.values)
     }

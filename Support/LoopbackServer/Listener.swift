@@ -7,9 +7,9 @@ final class Listener: @unchecked Sendable {
 
   init(onAccept: @escaping @Sendable (Socket) -> Void) throws {
     #if os(Linux)
-      let descriptor: Int32 = socket(AF_INET, Int32(SOCK_STREAM.rawValue), 0)
+      let descriptor = socket(AF_INET, Int32(SOCK_STREAM.rawValue), 0)
     #else
-      let descriptor: Int32 = socket(AF_INET, SOCK_STREAM, 0)
+      let descriptor = socket(AF_INET, SOCK_STREAM, 0)
     #endif
     guard descriptor >= 0 else { throw SocketError(call: "socket") }
     do {
@@ -21,7 +21,7 @@ final class Listener: @unchecked Sendable {
     source = DispatchSource.makeReadSource(
       fileDescriptor: descriptor, queue: DispatchQueue(label: "LoopbackServer.Listener"))
     source.setEventHandler {
-      let accepted: Int32 = accept(descriptor, nil, nil)
+      let accepted = accept(descriptor, nil, nil)
       if accepted >= 0 { onAccept(Socket(descriptor: accepted)) }
     }
     source.setCancelHandler { close(descriptor) }
@@ -33,10 +33,10 @@ final class Listener: @unchecked Sendable {
   private static func listenOnLoopback(_ descriptor: Int32) throws -> Int {
     _ = fcntl(descriptor, F_SETFD, FD_CLOEXEC)
     _ = fcntl(descriptor, F_SETFL, O_NONBLOCK)
-    var address: sockaddr_in = sockaddr_in()
+    var address = sockaddr_in()
     address.sin_family = sa_family_t(AF_INET)
     address.sin_addr.s_addr = UInt32(0x7F00_0001).bigEndian
-    var size: socklen_t = socklen_t(MemoryLayout<sockaddr_in>.size)
+    var size = socklen_t(MemoryLayout<sockaddr_in>.size)
     try withUnsafeMutablePointer(to: &address) { pointer in
       try pointer.withMemoryRebound(to: sockaddr.self, capacity: 1) { generic in
         guard bind(descriptor, generic, size) == 0 else { throw SocketError(call: "bind") }

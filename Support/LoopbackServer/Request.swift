@@ -17,7 +17,7 @@ extension LoopbackServer {
 
     /// The decoded query items. As on most servers, `+` stands for a space.
     public var query: [String: String] {
-      let pairs: [(String, String)] = target.drop { $0 != "?" }.dropFirst()
+      let pairs = target.drop { $0 != "?" }.dropFirst()
         .replacingOccurrences(of: "+", with: " ").split(separator: "&")
         .map { item in (Self.decode(item.prefix { $0 != "=" }), Self.decode(item.drop { $0 != "=" }.dropFirst())) }
       return Dictionary(pairs) { _, last in last }

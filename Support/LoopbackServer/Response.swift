@@ -7,8 +7,8 @@ extension LoopbackServer {
 
     /// A complete reply. `Content-Length` is added.
     public init(status: Int = 200, headers: [String: String] = [:], body: Data = Data()) {
-      let hasBody: Bool = status != 204 && status != 304
-      let length: [String: String] = hasBody ? ["Content-Length": "\(body.count)"] : [:]
+      let hasBody = status != 204 && status != 304
+      let length = hasBody ? ["Content-Length": "\(body.count)"] : [:]
       write = { writer in
         try await writer.head(status: status, headers: headers.merging(length) { given, _ in given })
         if hasBody, !writer.omitsBody { try await writer.send(body) }
@@ -31,7 +31,7 @@ extension LoopbackServer {
     public static func encoding(_ value: some Encodable, status: Int = 200, headers: [String: String] = [:]) throws
       -> Self
     {
-      let encoder: JSONEncoder = JSONEncoder()
+      let encoder = JSONEncoder()
       encoder.outputFormatting = .sortedKeys
       encoder.dateEncodingStrategy = .iso8601
       return labelled("application/json", try encoder.encode(value), status, headers)
@@ -72,7 +72,7 @@ extension LoopbackServer {
 
     /// Writes the status line and header fields, adding only `Connection: close`.
     public func head(status: Int = 200, headers: [String: String] = [:]) async throws {
-      let fields: String = headers.sorted { $0.key < $1.key }.map { "\($0.key): \($0.value)\r\n" }.joined()
+      let fields = headers.sorted { $0.key < $1.key }.map { "\($0.key): \($0.value)\r\n" }.joined()
       try await send(Data("HTTP/1.1 \(status) Status\r\n\(fields)Connection: close\r\n\r\n".utf8))
     }
 

@@ -28,7 +28,7 @@ final class Socket: Sendable {
 
   /// Blocks for the next bytes. Returns nil once the peer has gone.
   func receive() -> [UInt8]? {
-    var count: Int = 0
+    var count = 0
     let bytes: [UInt8] = Array(unsafeUninitializedCapacity: 65_536) { buffer, filled in
       repeat { count = recv(descriptor, buffer.baseAddress, buffer.count, 0) } while count < 0 && errno == EINTR
       filled = max(count, 0)
@@ -44,13 +44,13 @@ final class Socket: Sendable {
 
   func sendBlocking(_ data: Data) throws {
     #if os(Linux)
-      let flags: Int32 = Int32(MSG_NOSIGNAL)
+      let flags = Int32(MSG_NOSIGNAL)
     #else
       let flags: Int32 = 0
     #endif
-    var rest: Data = data
+    var rest = data
     while !rest.isEmpty {
-      let count: Int = rest.withUnsafeBytes { sendto(descriptor, $0.baseAddress, $0.count, flags, nil, 0) }
+      let count = rest.withUnsafeBytes { sendto(descriptor, $0.baseAddress, $0.count, flags, nil, 0) }
       guard count >= 0 || errno == EINTR else { throw SocketError(call: "send") }
       rest = rest.dropFirst(max(count, 0))
     }

@@ -10,9 +10,9 @@ extension HTTPResponse {
   public func decode<Value: Decodable>(_ type: Value.Type = Value.self, using decoder: JSONDecoder = .http()) throws
     -> Value
   {
-    if let whole: Any = unparsedBody(as: type), let value: Value = whole as? Value { return value }
-    let json: Data = utf8Body
-    guard let first: UInt8 = json.first(where: { !$0.isWhitespace }) else { return try emptyValue(using: decoder) }
+    if let whole = unparsedBody(as: type), let value = whole as? Value { return value }
+    let json = utf8Body
+    guard let first = json.first(where: { !$0.isWhitespace }) else { return try emptyValue(using: decoder) }
     if first == UInt8(ascii: "<"), isHTML(json) {
       throw HTTPError(
         .unexpectedHTML,
@@ -39,7 +39,7 @@ extension HTTPResponse {
   private var isLabelledJSON: Bool { contentType.prefix { $0 != ";" && $0 != " " }.hasSuffix("json") }
 
   private func isHTML(_ utf8: Data) -> Bool {
-    let start: String = String(decoding: utf8.drop(while: \.isWhitespace).prefix(14), as: UTF8.self).lowercased()
+    let start = String(decoding: utf8.drop(while: \.isWhitespace).prefix(14), as: UTF8.self).lowercased()
     return contentType.hasPrefix("text/html")
       || ["<!doctype html", "<html", "<head", "<body"].contains(where: start.hasPrefix)
   }
@@ -47,8 +47,8 @@ extension HTTPResponse {
   /// Never makes up a value with blank fields, which would replace good data in the cache.
   private func emptyValue<Value: Decodable>(using decoder: JSONDecoder) throws -> Value {
     for json in ["null", "{}", "[]"] {
-      guard let value: Value = try? decoder.decode(Value.self, from: Data(json.utf8)) else { continue }
-      let isAllowed: Bool = status == 204 || !(value is any Collection)
+      guard let value = try? decoder.decode(Value.self, from: Data(json.utf8)) else { continue }
+      let isAllowed = status == 204 || !(value is any Collection)
       if isAllowed, Mirror(reflecting: value).children.isEmpty { return value }
     }
     throw HTTPError(

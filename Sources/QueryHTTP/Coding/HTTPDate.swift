@@ -7,17 +7,17 @@ extension Date {
   ///     Sunday, 06-Nov-94 08:49:37 GMT
   ///     Sun Nov  6 08:49:37 1994
   init?(httpDate text: String, now: Date) {
-    var words: [Substring] = text.lowercased().split { " ,-:".contains($0) }
+    var words = text.lowercased().split { " ,-:".contains($0) }
     if words.count == 7 { words = [0, 2, 1, 6, 3, 4, 5].map { words[$0] } + ["gmt"] }
     guard words.count == 8, words[7] == "gmt" || words[7] == "utc",
-      let month: Int = Self.months.firstIndex(of: words[2])
+      let month = Self.months.firstIndex(of: words[2])
     else { return nil }
     let numbers: [Int] = [1, 3, 4, 5, 6].compactMap { Int(words[$0]) }
     guard numbers.count == 5 else { return nil }
-    let year: Int = words[3].count == 2 ? Self.year(endingIn: numbers[1], now: now) : numbers[1]
-    let time: CivilTime = CivilTime(
+    let year = words[3].count == 2 ? Self.year(endingIn: numbers[1], now: now) : numbers[1]
+    let time = CivilTime(
       year: year, month: month + 1, day: numbers[0], hour: numbers[2], minute: numbers[3], second: numbers[4])
-    guard let date: Date = time.date else { return nil }
+    guard let date = time.date else { return nil }
     self = date
   }
 

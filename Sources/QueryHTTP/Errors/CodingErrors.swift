@@ -10,7 +10,7 @@ extension HTTPError {
       case .dataCorrupted(let context): (context.codingPath, context.debugDescription + syntaxDetail(context))
       @unknown default: ([], "\(error)")
       }
-    let path: String? = fieldPath(fault.keys)
+    let path = fieldPath(fault.keys)
     return HTTPError(
       .decoding, "The reply does not decode as \(type)\(path.map { " at \($0)" } ?? ""): \(fault.reason)",
       response: response, fieldPath: path, underlyingError: error)
@@ -21,7 +21,7 @@ extension HTTPError {
       return HTTPError(.invalidRequest, "\(type) does not encode as JSON: \(error)", underlyingError: error)
     }
     // The error itself is dropped: it holds the value, which may be a password.
-    let path: String? = fieldPath(context.codingPath)
+    let path = fieldPath(context.codingPath)
     return HTTPError(
       .invalidRequest, "\(type) does not encode as JSON\(path.map { " at \($0)" } ?? ""): \(context.debugDescription)",
       fieldPath: path)
@@ -29,12 +29,12 @@ extension HTTPError {
 
   /// Where the parser stopped, which it says only in the error beneath.
   private static func syntaxDetail(_ context: DecodingError.Context) -> String {
-    let detail: Any? = context.underlyingError.flatMap { ($0 as NSError).userInfo[NSDebugDescriptionErrorKey] }
+    let detail = context.underlyingError.flatMap { ($0 as NSError).userInfo[NSDebugDescriptionErrorKey] }
     return (detail as? String).map { " \($0)" } ?? ""
   }
 
   private static func fieldPath(_ keys: [any CodingKey]) -> String? {
-    let path: String = keys.map { key in key.intValue.map { "[\($0)]" } ?? ".\(key.stringValue)" }.joined()
+    let path = keys.map { key in key.intValue.map { "[\($0)]" } ?? ".\(key.stringValue)" }.joined()
     return path.isEmpty ? nil : String(path.dropFirst(path.hasPrefix(".") ? 1 : 0))
   }
 }

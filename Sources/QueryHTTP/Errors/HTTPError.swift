@@ -71,7 +71,7 @@ public struct HTTPError: Error, Sendable {
 
   /// The same error, naming the request that it came from.
   func naming(_ request: HTTPRequest) -> HTTPError {
-    var named: HTTPError = self
+    var named = self
     named.request = self.request ?? request.description
     return named
   }

@@ -3,7 +3,7 @@ import Foundation
 extension HTTPResponse {
   /// The reply as an error may keep it.
   var withoutCredentials: HTTPResponse {
-    var clean: HTTPResponse = self
+    var clean = self
     clean.headers = HTTPHeaders(headers.filter { !HTTPHeaders.namesCredential($0.key) })
     clean.headers["Location"] = headers["Location"].map(URLBuilder.redact)
     clean.url = url.flatMap { URL(string: URLBuilder.redact($0.absoluteString)) }
@@ -12,13 +12,13 @@ extension HTTPResponse {
 
   /// Some servers quote the credential that they reject, and apps log error bodies.
   func hidingCredentials(of request: HTTPRequest) -> HTTPResponse {
-    var clean: HTTPResponse = self
+    var clean = self
     for (name, value) in request.headers where HTTPHeaders.namesCredential(name) {
       // A short value would match ordinary words.
-      guard let secret: Substring = value.split(separator: " ").last, secret.count >= 8 else { continue }
+      guard let secret = value.split(separator: " ").last, secret.count >= 8 else { continue }
       let hide: (String) -> String = { $0.replacingOccurrences(of: String(secret), with: "<hidden>") }
       clean.headers = HTTPHeaders(clean.headers.map { (key: $0.key, value: hide($0.value)) })
-      if let text: String = String(data: clean.body, encoding: .utf8) { clean.body = Data(hide(text).utf8) }
+      if let text = String(data: clean.body, encoding: .utf8) { clean.body = Data(hide(text).utf8) }
     }
     return clean
   }

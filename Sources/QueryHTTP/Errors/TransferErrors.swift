@@ -21,8 +21,8 @@ extension HTTPError {
   }
 
   static func status(_ response: HTTPResponse, maxRetryAfter: Duration, now: Date) -> HTTPError {
-    let name: String = statusNames[response.status].map { " (\($0))" } ?? ""
-    var error: HTTPError = HTTPError(.status, "The server answered \(response.status)\(name).", response: response)
+    let name = statusNames[response.status].map { " (\($0))" } ?? ""
+    var error = HTTPError(.status, "The server answered \(response.status)\(name).", response: response)
     if !error.isPermanent {
       error.retryAfter = response.retryAfter(now: now).map { min($0, max(maxRetryAfter, .zero)) }
     }

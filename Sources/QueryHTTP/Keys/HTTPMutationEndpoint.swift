@@ -31,7 +31,7 @@ extension HTTPMutationEndpoint {
   func send(_ body: RequestBody?, for parameter: Parameter) async throws -> Result {
     var exchange: Exchange<Self> = try await Exchange(
       self, url: url(for: parameter), queryItems: queryItems(for: parameter), body: body)
-    if let context: QueryContext = QueryContext.current {
+    if let context = QueryContext.current {
       exchange.request.headers.setIfAbsent("Idempotency-Key", to: context.idempotencyKey?.uuidString)
       exchange.request.onUploadProgress = { context.reportProgress($0) }
     }

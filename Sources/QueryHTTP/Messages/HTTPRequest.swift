@@ -40,7 +40,7 @@ public struct HTTPRequest: Sendable {
     for (name, value) in headers {
       guard Self.isToken(name) else {
         // What follows the first stray character may be a value, and so a credential.
-        let start: Substring = name.prefix { Self.isToken(String($0)) }
+        let start = name.prefix { Self.isToken(String($0)) }
         throw HTTPError(
           .invalidRequest, "A header name is empty or has a character that HTTP forbids after \"\(start)\".")
       }

@@ -12,13 +12,13 @@ struct Exchange<Endpoint: HTTPEndpoint> {
     self.endpoint = endpoint
     do {
       // Not held across a suspension, so that releasing the client ends the transfer.
-      let client: QueryClient = try QueryClient.requireRunning()
+      let client = try QueryClient.requireRunning()
       configuration = client.http
       time = client.environment.time
     }
-    let url: URL = try URLBuilder.url(
+    let url = try URLBuilder.url(
       address, base: configuration.baseURL, queryItems: endpoint.queryItems + queryItems)
-    var headers: HTTPHeaders =
+    var headers =
       configuration.trusts(url) ? configuration.headers : configuration.headers.withoutCredentials
     headers.merge(try await endpoint.headers)
     headers.setIfAbsent("Accept", to: "application/json, */*;q=0.5")

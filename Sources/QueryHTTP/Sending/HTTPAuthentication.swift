@@ -29,8 +29,8 @@ public struct HTTPAuthentication: Sendable {
 
   func send(_ request: HTTPRequest, next: HTTPMiddleware.Next) async throws -> HTTPResponse {
     guard request.headers[header] == nil else { return try await next(request) }
-    let ticket: TokenRefresher.Ticket = try await refresher.ticket()
-    let response: HTTPResponse = try await next(authorized(request, ticket.token))
+    let ticket = try await refresher.ticket()
+    let response = try await next(authorized(request, ticket.token))
     // After a redirect to another origin, the one who answers never saw the token.
     guard response.status == 401, Origin(response.url ?? request.url) == Origin(request.url) else { return response }
     switch try await refresher.recover(from: ticket, within: request.boundedTimeout) {
@@ -46,7 +46,7 @@ public struct HTTPAuthentication: Sendable {
   }
 
   private func authorized(_ request: HTTPRequest, _ token: String?) -> HTTPRequest {
-    var request: HTTPRequest = request
+    var request = request
     request.headers[header] = token.map { prefix + $0 }
     return request
   }

@@ -49,7 +49,7 @@ public struct HTTPConfiguration: Sendable {
   }
 
   func trusts(_ url: URL) -> Bool {
-    let addresses: [String] = trustedOrigins + (baseURL.map { [$0] } ?? [])
+    let addresses = trustedOrigins + (baseURL.map { [$0] } ?? [])
     return addresses.isEmpty || addresses.contains { Origin(address: $0) == Origin(url) }
   }
 }

@@ -11,7 +11,7 @@ extension QueryClient {
   /// The client that is running the current key: the shared one if `run()` was called directly, and nil if it has
   /// been released. Its keys must not go on with another client's credentials.
   static var running: QueryClient? {
-    guard let context: QueryContext = QueryContext.current else { return QueryClientProvider.shared.queryClient }
+    guard let context = QueryContext.current else { return QueryClientProvider.shared.queryClient }
     return context.client
   }
 

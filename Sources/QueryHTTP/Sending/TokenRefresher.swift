@@ -40,13 +40,13 @@ actor TokenRefresher {
   }
 
   func ticket() async throws -> Ticket {
-    let generation: Int = generation
+    let generation = generation
     return Ticket(token: try await token(), generation: generation)
   }
 
   /// Deals with a 401. Cancelling a caller ends its wait, not the refresh: the old refresh token may be spent.
   func recover(from ticket: Ticket, within timeout: Duration) async throws -> Outcome {
-    let current: String? = try await token()
+    let current = try await token()
     if let running { return try await Self.outcome(of: running, within: timeout) }
     if current != nil, current != ticket.token { return .refreshed }
     if ticket.generation != generation { return lastOutcome }
@@ -74,7 +74,7 @@ actor TokenRefresher {
       }
       group.addTask { try await refresh.value() }
       defer { group.cancelAll() }
-      guard let first: Outcome = try await group.next() else { throw CancellationError() }
+      guard let first = try await group.next() else { throw CancellationError() }
       return first
     }
   }
@@ -101,7 +101,7 @@ actor TokenRefresher {
 
   /// A tunnel or a hotel's sign-in page must not sign the user out.
   private static func isRefusal(_ error: any Error) -> Bool {
-    if let error: HTTPError = error as? HTTPError { return error.kind == .status && error.isPermanent }
+    if let error = error as? HTTPError { return error.kind == .status && error.isPermanent }
     return !(error is URLError || error is CancellationError)
   }
 }

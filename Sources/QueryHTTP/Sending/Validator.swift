@@ -13,8 +13,8 @@ struct Validator {
 
   init?(of response: HTTPResponse, to request: HTTPRequest, now: Date) {
     // A resource that changed in the second of the reply can change again under that date (RFC 9110, 8.8.2.2).
-    let modified: Date? = response.date("Last-Modified", now: now)
-    let isDateSettled: Bool = modified.map { $0 < response.date("Date", now: now) ?? .distantFuture } ?? false
+    let modified = response.date("Last-Modified", now: now)
+    let isDateSettled = modified.map { $0 < response.date("Date", now: now) ?? .distantFuture } ?? false
     entityTag = response.headers["ETag"].flatMap {
       $0.isEmpty || $0.utf8.contains(where: \.isControlCharacter) ? nil : $0
     }
@@ -28,7 +28,7 @@ struct Validator {
   var stored: String { [entityTag ?? "", lastModified ?? "", request, resource].joined(separator: "\n") }
 
   init?(stored: String) {
-    let lines: [String] = stored.split(separator: "\n", omittingEmptySubsequences: false).map(String.init)
+    let lines = stored.split(separator: "\n", omittingEmptySubsequences: false).map(String.init)
     guard lines.count >= 4 else { return nil }
     entityTag = lines[0].isEmpty ? nil : lines[0]
     lastModified = lines[1].isEmpty ? nil : lines[1]
@@ -47,7 +47,7 @@ struct Validator {
 
   /// FNV-1a, because `Hasher` differs from launch to launch.
   private static func digest(_ parts: [String]) -> String {
-    let hash: UInt64 = parts.joined(separator: "\n").utf8.reduce(0xCBF2_9CE4_8422_2325) {
+    let hash = parts.joined(separator: "\n").utf8.reduce(0xCBF2_9CE4_8422_2325) {
       ($0 ^ UInt64($1)) &* 0x100_0000_01B3
     }
     return String(hash, radix: 16)

@@ -21,8 +21,8 @@
 
     /// Sends the request. The session's retriers see every status from 400 up as a failure.
     public func send(_ request: HTTPRequest) async throws -> HTTPResponse {
-      let queue: DispatchQueue = session.rootQueue
-      let transfer: DataRequest = session.request(URLRequest(request), interceptor: interceptor)
+      let queue = session.rootQueue
+      let transfer = session.request(URLRequest(request), interceptor: interceptor)
         .redirect(using: Redirector(behavior: .modify(Self.redirect)))
         .cacheResponse(using: ResponseCacher.doNotCache)
         .validate(statusCode: 100..<400)
@@ -30,9 +30,9 @@
       transfer.downloadProgress(queue: queue) { [weak transfer] _ in
         if let transfer, Self.isTooLarge(transfer, for: request) { transfer.cancel() }
       }
-      let task: DataTask<Data> = transfer.serializingData(emptyResponseCodes: Set(100..<600))
+      let task = transfer.serializingData(emptyResponseCodes: Set(100..<600))
       if !session.startRequestsImmediately { transfer.resume() }
-      let result: DataResponse<Data, AFError> = await task.response
+      let result = await task.response
       if Self.isTooLarge(transfer, for: request) { throw HTTPError.tooLarge(limit: request.maxResponseSize) }
       return try HTTPResponse(
         ending: request, head: result.response, body: result.data ?? Data(), error: result.error.flatMap(Self.cause))
@@ -47,13 +47,13 @@
     @Sendable private static func redirect(_ task: URLSessionTask, _: URLRequest, _ head: HTTPURLResponse)
       -> URLRequest?
     {
-      guard let current: URLRequest = task.currentRequest, let url: URL = current.url else { return nil }
-      var sent: HTTPRequest = HTTPRequest(
+      guard let current = task.currentRequest, let url = current.url else { return nil }
+      var sent = HTTPRequest(
         url: url, method: HTTPMethod(rawValue: current.httpMethod ?? "GET"),
         headers: HTTPHeaders(current.allHTTPHeaderFields ?? [:]))
       if !sent.method.isRetrieval { sent.body = task.originalRequest?.httpBody }
       sent.timeout = .seconds(min(current.timeoutInterval, Double(Int32.max)))
-      guard let next: HTTPRequest = try? sent.redirected(by: HTTPResponse(head)) else { return nil }
+      guard let next = try? sent.redirected(by: HTTPResponse(head)) else { return nil }
       #if canImport(FoundationNetworking)
         // Linux would follow it without the body. Not followed, it fails with its status.
         if next.body != nil { return nil }

@@ -30,8 +30,8 @@ extension HTTPResponse {
 
   /// The size that the body will have, where the head says so.
   func announcedSize(for request: HTTPRequest) -> Int64? {
-    let hasBody: Bool = request.method != .head && status != 204 && status != 304
-    let isPlain: Bool = headers["Content-Encoding"] == nil && headers["Transfer-Encoding"] == nil
+    let hasBody = request.method != .head && status != 204 && status != 304
+    let isPlain = headers["Content-Encoding"] == nil && headers["Transfer-Encoding"] == nil
     return hasBody && isPlain ? headers["Content-Length"].flatMap { Int64($0) } : nil
   }
 

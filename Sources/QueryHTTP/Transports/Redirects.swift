@@ -3,9 +3,9 @@ import Foundation
 extension HTTPRequest {
   /// The request that follows a redirect (RFC 9110, section 15.4), or nil if `response` is none.
   func redirected(by response: HTTPResponse) throws -> HTTPRequest? {
-    guard [301, 302, 303, 307, 308].contains(response.status), let location: String = response.headers["Location"]
+    guard [301, 302, 303, 307, 308].contains(response.status), let location = response.headers["Location"]
     else { return nil }
-    var next: HTTPRequest = self
+    var next = self
     do {
       next.url = try URLBuilder.url(location: location, relativeTo: url)
     } catch {

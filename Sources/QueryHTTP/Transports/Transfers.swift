@@ -18,8 +18,8 @@ final class Transfers: NSObject, URLSessionDataDelegate {
   /// One exchange, without following redirects.
   func perform(_ request: HTTPRequest, in session: URLSession) async throws -> HTTPResponse {
     try Task.checkCancellation()
-    let task: URLSessionDataTask = session.dataTask(with: URLRequest(request))
-    let transfer: Transfer = Transfer(request: request)
+    let task = session.dataTask(with: URLRequest(request))
+    let transfer = Transfer(request: request)
     running.withLock { $0[task.taskIdentifier] = transfer }
     task.resume()
     // It finds the transfer still running only if the wait was cancelled.
@@ -45,7 +45,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
     totalBytesExpectedToSend: Int64
   ) {
-    guard let request: HTTPRequest = request(of: task), let size: Int = request.body?.count, size > 0 else { return }
+    guard let request = request(of: task), let size = request.body?.count, size > 0 else { return }
     request.onUploadProgress?(min(Double(totalBytesSent) / Double(size), 1))
   }
 
@@ -53,7 +53,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
     completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
   ) {
-    if let request: HTTPRequest = request(of: dataTask), let head: HTTPURLResponse = response as? HTTPURLResponse,
+    if let request = request(of: dataTask), let head = response as? HTTPURLResponse,
       HTTPResponse(head).announcesTooMuch(for: request)
     {
       abortAsTooLarge(dataTask)
@@ -62,9 +62,9 @@ final class Transfers: NSObject, URLSessionDataDelegate {
   }
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
-    let isTooLarge: Bool = running.withLock { running in
-      let id: Int = dataTask.taskIdentifier
-      guard let room: Int = running[id].map({ $0.request.maxResponseSize - $0.body.count }) else { return false }
+    let isTooLarge = running.withLock { running in
+      let id = dataTask.taskIdentifier
+      guard let room = running[id].map({ $0.request.maxResponseSize - $0.body.count }) else { return false }
       if data.count <= room { running[id]?.body.append(data) }
       return data.count > room
     }
@@ -72,7 +72,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
   }
 
   func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
-    guard let transfer: Transfer = take(task) else { return }
+    guard let transfer = take(task) else { return }
     transfer.outcome.resolve(
       Result {
         try HTTPResponse(
@@ -105,7 +105,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
   }
 
   private func abort(_ task: URLSessionTask, because error: (HTTPRequest) -> any Error) {
-    guard let transfer: Transfer = take(task) else { return }
+    guard let transfer = take(task) else { return }
     task.cancel()
     transfer.outcome.resolve(.failure(error(transfer.request)))
   }

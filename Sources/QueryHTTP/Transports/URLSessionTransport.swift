@@ -20,7 +20,7 @@ public final class URLSessionTransport: HTTPTransport {
   /// The ephemeral configuration keeps cookies in memory. Pass `.default` to use the app's shared cookie storage.
   /// Background configurations are not supported.
   public init(configuration: URLSessionConfiguration = .ephemeral) {
-    let own: URLSessionConfiguration = configuration.copy() as? URLSessionConfiguration ?? configuration
+    let own = configuration.copy() as? URLSessionConfiguration ?? configuration
     // The session would add these to every hop of a redirect, whatever its origin.
     additionalHeaders = HTTPHeaders(foundation: own.httpAdditionalHeaders ?? [:])
     own.httpAdditionalHeaders = nil
@@ -32,13 +32,13 @@ public final class URLSessionTransport: HTTPTransport {
 
   /// Sends the request, and follows up to 20 redirects.
   public func send(_ request: HTTPRequest) async throws -> HTTPResponse {
-    var hop: HTTPRequest = request
+    var hop = request
     hop.headers = additionalHeaders
     hop.headers.merge(request.headers)
     // Left to itself, URLSession takes custom headers to any origin, and on Linux loses the body of a 307.
     for _ in 0...Self.maxRedirects {
-      let response: HTTPResponse = try await transfers.perform(hop, in: session)
-      guard let next: HTTPRequest = try hop.redirected(by: response) else { return response }
+      let response = try await transfers.perform(hop, in: session)
+      guard let next = try hop.redirected(by: response) else { return response }
       hop = next
     }
     throw HTTPError.tooManyRedirects

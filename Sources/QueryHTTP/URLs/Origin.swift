@@ -7,8 +7,8 @@ struct Origin: Hashable {
   let port: Int
 
   init?(_ url: URL) {
-    guard let scheme: String = url.scheme?.lowercased(), scheme == "http" || scheme == "https",
-      let host: String = url.host?.lowercased(), !host.isEmpty
+    guard let scheme = url.scheme?.lowercased(), scheme == "http" || scheme == "https",
+      let host = url.host?.lowercased(), !host.isEmpty
     else { return nil }
     self.scheme = scheme
     self.host = host
@@ -16,7 +16,7 @@ struct Origin: Hashable {
   }
 
   init?(address: String) {
-    guard let url: URL = try? URLBuilder.url(address, base: nil, queryItems: []) else { return nil }
+    guard let url = try? URLBuilder.url(address, base: nil, queryItems: []) else { return nil }
     self.init(url)
   }
 }

@@ -38,7 +38,7 @@ extension DefaultStringInterpolation {
   ///     var url: String { "/authors/\(segment: name)/books" }
   public mutating func appendInterpolation(segment text: String) {
     // Left as they are, these two would step through the path.
-    let isDots: Bool = text == "." || text == ".."
+    let isDots = text == "." || text == ".."
     appendLiteral(isDots ? String(repeating: "%2E", count: text.count) : PercentEncoding.text(text))
   }
 }

@@ -4,17 +4,17 @@ import Foundation
 enum URLBuilder {
   /// A relative `address` is appended to `base`, path and all.
   static func url(_ address: String, base: String?, queryItems: [URLQueryItem]) throws -> URL {
-    var parts: URLText = try parse(address)
+    var parts = try parse(address)
     if parts.origin.isEmpty {
       guard let base else {
         throw invalid(address, "it does not start with https://, and the client's HTTP configuration has no baseURL")
       }
-      let relative: URLText = parts
+      let relative = parts
       parts = try parse(base)
       guard !parts.origin.isEmpty else { throw invalid(base, "a base URL must start with https:// or http://") }
       parts.append(relative)
     }
-    let items: [String] = queryItems.map { item in
+    let items = queryItems.map { item in
       PercentEncoding.text(item.name) + (item.value.map { "=" + PercentEncoding.text($0) } ?? "")
     }
     parts.appendQuery(items.joined(separator: "&"))
@@ -26,14 +26,14 @@ enum URLBuilder {
 
   /// Resolves a `Location` field as a browser would (RFC 3986, section 5).
   static func url(location: String, relativeTo current: URL) throws -> URL {
-    let parts: URLText = URLText(location, allowsSchemeless: true)
+    let parts = URLText(location, allowsSchemeless: true)
     return try checked(
       URL(string: parts.origin + parts.encodedTarget, relativeTo: current)?.absoluteURL, madeFrom: location)
   }
 
   static func validate(_ url: URL) throws {
-    let address: String = url.absoluteString
-    guard let origin: Origin = Origin(url) else { throw invalid(address, "it needs http or https, and a host") }
+    let address = url.absoluteString
+    guard let origin = Origin(url) else { throw invalid(address, "it needs http or https, and a host") }
     guard (1...65_535).contains(origin.port) else { throw invalid(address, "its port is out of range") }
     guard !URLText(address).origin.utf8.contains(UInt8(ascii: "@")) else {
       throw invalid(address, "it contains a user name or password, which belong in a header")
@@ -42,8 +42,8 @@ enum URLBuilder {
 
   /// The address without the parts in which credentials travel.
   static func redact(_ address: String) -> String {
-    let parts: URLText = URLText(address, allowsSchemeless: true)
-    guard let userEnd: String.Index = parts.origin.lastIndex(of: "@") else { return parts.origin + parts.path }
+    let parts = URLText(address, allowsSchemeless: true)
+    guard let userEnd = parts.origin.lastIndex(of: "@") else { return parts.origin + parts.path }
     return "\(parts.origin.prefix { $0 != "/" })//\(parts.origin[userEnd...].dropFirst())\(parts.path)"
   }
 

@@ -8,9 +8,9 @@ struct URLText {
   /// Cuts by bytes, because a combining accent after a delimiter makes one `Character` with it.
   init(_ text: String, allowsSchemeless: Bool = false) {
     let bytes: ArraySlice<UInt8> = Array(text.utf8).prefix { $0 != UInt8(ascii: "#") }
-    let head: ArraySlice<UInt8> = bytes.prefix { $0 != UInt8(ascii: "?") }
-    let scheme: ArraySlice<UInt8> = head.prefix { $0.isAlphanumeric || "+-.".utf8.contains($0) }
-    var pathStart: Int = 0
+    let head = bytes.prefix { $0 != UInt8(ascii: "?") }
+    let scheme = head.prefix { $0.isAlphanumeric || "+-.".utf8.contains($0) }
+    var pathStart = 0
     if head.dropFirst(scheme.count).starts(with: "://".utf8) {
       pathStart = head.dropFirst(scheme.count + 3).firstIndex(of: UInt8(ascii: "/")) ?? head.count
     } else if allowsSchemeless, head.starts(with: "//".utf8) {
