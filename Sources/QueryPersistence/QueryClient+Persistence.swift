@@ -20,7 +20,7 @@ extension QueryClient {
     account: String? = nil, in directory: URL? = nil, mutations: [any DurableMutationKey.Type] = [],
     options: QueryStore.Options = .default, onProblem: (@MainActor (StoreError) -> Void)? = nil
   ) -> QueryStore {
-    let storage: SQLiteStorage = SQLiteStorage(account: account, directory: directory ?? StoreFolder.defaultDirectory)
+    let storage = SQLiteStorage(account: account, directory: directory ?? StoreFolder.defaultDirectory)
     return persist(to: storage, mutations: mutations, options: options, onProblem: onProblem)
   }
 
@@ -33,11 +33,11 @@ extension QueryClient {
     onProblem: (@MainActor (StoreError) -> Void)? = nil
   ) -> QueryStore {
     if let store, store.archive.storage.location == storage.location { return store }
-    let problems: ProblemLog = ProblemLog { [weak self] problem in
+    let problems = ProblemLog { [weak self] problem in
       guard let onProblem else { return self?.environment.warn(problem.description) ?? () }
       self?.afterUpdate { onProblem(problem) }
     }
-    let archive: StoreArchive = StoreArchive(
+    let archive = StoreArchive(
       client: self, storage: storage, mutations: MutationCatalog(mutations), options: options, problems: problems)
     archive.open()
     return QueryStore(archive: archive)

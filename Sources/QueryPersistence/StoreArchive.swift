@@ -30,7 +30,7 @@ final class StoreArchive: Archive {
     outbox = Outbox(
       storage: storage, catalog: mutations, problems: problems, link: link, backlog: backlog,
       maySend: options.sendsOutbox ?? !Self.isAppExtension)
-    let encoder: BatchEncoder = BatchEncoder(
+    let encoder = BatchEncoder(
       storage: storage, catalog: catalog, sizeBudget: options.sizeBudget, problems: problems)
     writer = StoreWriter(storage: storage, backlog: backlog, encoder: encoder, outbox: outbox, problems: problems)
   }
@@ -38,7 +38,7 @@ final class StoreArchive: Archive {
   func open() {
     scheduler.start { [weak self] in try? self?.write() }
     link.attach(self)
-    // Before anything new is submitted, and in time for its edits to be in the first frame.
+    // Read now, so that saved mutations are ahead of new ones and their edits are in the first frame.
     scheduler.runAndWait { outbox.reload() }
     link.followDevice { [weak self] isAppActive in
       guard let self else { return }
@@ -47,15 +47,15 @@ final class StoreArchive: Archive {
       scheduler.writeNow()
     }
     scheduler.setMayBeSuspended(!link.isAppActive || Self.isAppExtension)
-    scheduler.restSoon()
+    scheduler.closeFilesSoon()
   }
 
   func flush() async throws {
-    let done: Promise<Void> = Promise()
+    let done = Promise<Void>()
     scheduler.run { [self] in
-      let outcome: Result<Void, any Error> = Result { try write() }
+      let outcome = Result { try write() }
       outbox.reload()
-      scheduler.rest()
+      scheduler.closeFiles()
       done.resolve(outcome)
     }
     // Signing out cancels tasks, and must not cut its own wipe short.
@@ -65,11 +65,11 @@ final class StoreArchive: Archive {
   // MARK: Reading
 
   func keeps(key: any QueryIdentity, kind: AnyValue.Type) -> Bool {
-    guard let key: any PersistentQueryKey = key as? any PersistentQueryKey,
-      let declared: any Codable.Type = key.persistentDataType
+    guard let key = key as? any PersistentQueryKey,
+      let declared = key.persistentDataType
     else { return false }
     guard declared == kind.valueType else {
-      let message: String =
+      let message =
         "\(kind.valueType) is not saved under \(type(of: key)), whose persistentDataType is \(declared)."
       problems.report(StoreError(.notEncodable, message))
       return false
@@ -80,11 +80,11 @@ final class StoreArchive: Archive {
   func keeps(mutation key: any MutationKey) -> Bool { key is any DurableMutationKey }
 
   func load(key: any QueryIdentity, kind: AnyValue.Type) -> SavedValue? {
-    guard let key: any PersistentQueryKey = key as? any PersistentQueryKey else { return nil }
-    defer { scheduler.restSoon() }
-    let pending: Backlog.Outlook = backlog.withLock { $0.outlook(for: key) }
-    let reader: EntryReader = EntryReader(storage: storage, catalog: catalog)
-    guard let saved: SavedValue = problems.reporting({ try reader.value(for: key, kind: kind, pending: pending) })
+    guard let key = key as? any PersistentQueryKey else { return nil }
+    defer { scheduler.closeFilesSoon() }
+    let pending = backlog.withLock { $0.pendingChanges(for: key) }
+    let reader = EntryReader(storage: storage, catalog: catalog)
+    guard let saved = problems.reporting({ try reader.value(for: key, kind: kind, pending: pending) })
     else { return nil }
     // The write that this causes also deletes what has expired.
     change { $0.touch(key, invalidating: false) }
@@ -95,9 +95,9 @@ final class StoreArchive: Archive {
 
   func record(_ change: ArchiveChange) {
     switch change {
-    case .saved(let key, let value): self.change(key) { $0.setFate(.saved(value), of: $1) }
+    case .saved(let key, let value): self.change(key) { $0.setChange(.saved(value), of: $1) }
     case .outdated(let key): self.change(key) { $0.touch($1, invalidating: true) }
-    case .forgotten(let key): self.change(key) { $0.setFate(.removed, of: $1) }
+    case .forgotten(let key): self.change(key) { $0.setChange(.removed, of: $1) }
     case .invalidated(let filter): self.change { $0.sweep(filter, removes: false) }
     case .removed(let filter): self.change { $0.sweep(filter, removes: true) }
     case .mutationQueued(let mutation): record(.submitted(mutation))
@@ -110,7 +110,7 @@ final class StoreArchive: Archive {
         link.stopFollowingDevice()
         try? write()
         outbox.close()
-        scheduler.rest()
+        scheduler.closeFiles()
       }
     }
   }
@@ -121,11 +121,11 @@ final class StoreArchive: Archive {
   }
 
   private func change(_ key: any QueryIdentity, _ body: (inout Backlog, any PersistentQueryKey) -> Void) {
-    if let key: any PersistentQueryKey = key as? any PersistentQueryKey { change { body(&$0, key) } }
+    if let key = key as? any PersistentQueryKey { change { body(&$0, key) } }
   }
 
   private func change(_ body: (inout Backlog) -> Void) {
-    let isLarge: Bool = backlog.withLock { backlog in
+    let isLarge = backlog.withLock { backlog in
       body(&backlog)
       return backlog.isLarge
     }
@@ -139,14 +139,14 @@ final class StoreArchive: Archive {
       scheduler.didWrite(failed: false)
     } catch {
       scheduler.didWrite(failed: true)
-      // A lock passes by itself. Other failures wait for the next change.
+      // Another process's lock will be released, so try again. After other failures, wait for the next change.
       if StoreError.Kind.locked ~= error { scheduler.writeSoon() }
       throw error
     }
   }
 
   private var oldestDate: Date {
-    let age: Interval = Interval(options.maxAge)
+    let age = Interval(options.maxAge)
     return time.date - (age == .forever ? .infinity : Double(age.nanoseconds) / 1e9)
   }
 }

@@ -12,9 +12,9 @@ enum Inspection {
 
   /// Works on a copy, since opening the original would do the recovery that is the next launch's test.
   static func faults(of folder: URL) throws -> [String] {
-    let files: FileManager = FileManager.default
+    let files = FileManager.default
     let names: [String] = (try? files.contentsOfDirectory(atPath: folder.path)) ?? []
-    let copy: URL = folder.deletingLastPathComponent().appendingPathComponent("copy")
+    let copy = folder.deletingLastPathComponent().appendingPathComponent("copy")
     try files.createDirectory(at: copy, withIntermediateDirectories: true)
     defer { try? files.removeItem(at: copy) }
     for name in names where name.hasPrefix("store.sqlite") {
@@ -25,7 +25,7 @@ enum Inspection {
     sqlite3_open(copy.appendingPathComponent("store.sqlite").path, &database)
     defer { sqlite3_close(database) }
     // A kill before the first commit leaves no tables.
-    let isNew: Bool = rows("SELECT count(*) FROM sqlite_master", in: database) == ["0"]
+    let isNew = rows("SELECT count(*) FROM sqlite_master", in: database) == ["0"]
     return checks.prefix(isNew ? 1 : checks.count).flatMap { rows($0, in: database) }
       + names.filter { $0.hasPrefix("damaged-") }.map { "a file was set aside in \($0)" }
   }
@@ -34,7 +34,7 @@ enum Inspection {
   private static func rows(_ sql: String, in database: OpaquePointer?) -> [String] {
     var statement: OpaquePointer?
     defer { sqlite3_finalize(statement) }
-    var status: Int32 = sqlite3_prepare_v2(database, sql, -1, &statement, nil)
+    var status = sqlite3_prepare_v2(database, sql, -1, &statement, nil)
     var rows: [String] = []
     while status == SQLITE_OK || status == SQLITE_ROW {
       status = sqlite3_step(statement)

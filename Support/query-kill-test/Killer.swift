@@ -19,23 +19,23 @@ import LoopbackServer
     let seed: UInt64
 
     func run(kills: Int) async throws -> Tally {
-      let ledger: Ledger = Ledger(seed: ~seed)
-      let server: LoopbackServer = try LoopbackServer { await ledger.respond(to: $0) }
-      let root: URL = FileManager.default.temporaryDirectory.appendingPathComponent("query-kill-test-\(UUID())")
+      let ledger = Ledger(seed: ~seed)
+      let server = try LoopbackServer { await ledger.respond(to: $0) }
+      let root = FileManager.default.temporaryDirectory.appendingPathComponent("query-kill-test-\(UUID())")
       defer {
         server.stop()
         try? FileManager.default.removeItem(at: root)
       }
 
-      var random: SplitMix = SplitMix(state: seed)
+      var random = SplitMix(state: seed)
       for first in stride(from: 0, to: kills, by: Self.killsPerStore) {
-        let directory: URL = root.appendingPathComponent("\(first)")
-        let end: Int = min(first + Self.killsPerStore, kills)
+        let directory = root.appendingPathComponent("\(first)")
+        let end = min(first + Self.killsPerStore, kills)
         for launch in first...end {
-          let victim: Victim = Victim(directory: directory, server: server.url, launch: launch, isLast: launch == end)
+          let victim = Victim(directory: directory, server: server.url, launch: launch, isLast: launch == end)
           // A quarter of the moments fall on starting up: on creation, recovery and replay.
-          let isEarly: Bool = Int.random(in: 0..<4, using: &random) == 0
-          let moment: Moment = Moment(
+          let isEarly = Int.random(in: 0..<4, using: &random) == 0
+          let moment = Moment(
             reports: isEarly ? 0 : Int.random(in: 1...40, using: &random),
             delay: Double.random(in: 0..<(isEarly ? 0.08 : 0.03), using: &random))
           try await supervise(
@@ -50,12 +50,12 @@ import LoopbackServer
     }
 
     private func supervise(_ victim: Victim, until moment: Moment, ledger: Ledger) async throws {
-      let (output, status): (Data, Int32) = try await withCheckedThrowingContinuation { continuation in
+      let (output, status) = try await withCheckedThrowingContinuation { continuation in
         Thread.detachNewThread {
           continuation.resume(with: Result { try Self.launch(victim.arguments, killingAt: moment) })
         }
       }
-      let lines: [Data] = output.split(separator: UInt8(ascii: "\n"))
+      let lines = output.split(separator: UInt8(ascii: "\n"))
       for line in lines { await ledger.hear(try JSONDecoder().decode(Report.self, from: line)) }
       if status != (victim.isLast ? 0 : SIGKILL) || lines.count < moment.reports {
         await ledger.fail(\.corrupt, "launch \(victim.launch) crashed or was stuck (status \(status))")
@@ -66,23 +66,23 @@ import LoopbackServer
 
     /// Blocks until the process has ended, and returns what it printed and its exit status or signal.
     private static func launch(_ arguments: [String], killingAt moment: Moment) throws -> (Data, Int32) {
-      let pipe: Pipe = Pipe()
-      let process: Process = Process()
-      let ended: DispatchSemaphore = DispatchSemaphore(value: 0)
+      let pipe = Pipe()
+      let process = Process()
+      let ended = DispatchSemaphore(value: 0)
       process.executableURL = Bundle.main.executableURL
       process.arguments = arguments
       process.standardOutput = pipe
       process.terminationHandler = { _ in ended.signal() }
       try process.run()
 
-      let reader: FileHandle = pipe.fileHandleForReading
+      let reader = pipe.fileHandleForReading
       defer { try? reader.close() }
-      var output: Data = Data()
-      var readable: pollfd = pollfd(fd: reader.fileDescriptor, events: Int16(POLLIN), revents: 0)
+      var output = Data()
+      var readable = pollfd(fd: reader.fileDescriptor, events: Int16(POLLIN), revents: 0)
       while output.count(where: { $0 == UInt8(ascii: "\n") }) < moment.reports,
         poll(&readable, 1, Int32(patience * 1000)) > 0
       {
-        let more: Data = reader.availableData
+        let more = reader.availableData
         if more.isEmpty { break }
         output += more
       }

@@ -32,7 +32,7 @@ actor Ledger {
     // A kill can cut a request short.
     guard let note: Note = try? request.decode() else { return LoopbackServer.Response(status: 400) }
     owed.insert(note)
-    let luck: Int = Int.random(in: 0..<20, using: &random)
+    let luck = Int.random(in: 0..<20, using: &random)
     if luck == 0 { return LoopbackServer.Response(status: 503) }
     if keys.insert(request.header("Idempotency-Key") ?? UUID().uuidString).inserted {
       apply(note)
@@ -74,7 +74,7 @@ actor Ledger {
   private func apply(_ note: Note) {
     tally.applied += 1
     guard applied.insert(note).inserted else { return fail(\.duplicated, "\(note) was applied twice") }
-    if let last: Note = lastOfScope[note.scope], note < last { fail(\.corrupt, "\(note) was applied after \(last)") }
+    if let last = lastOfScope[note.scope], note < last { fail(\.corrupt, "\(note) was applied after \(last)") }
     lastOfScope[note.scope] = note
   }
 }
@@ -84,7 +84,7 @@ struct SplitMix: RandomNumberGenerator {
 
   mutating func next() -> UInt64 {
     state &+= 0x9E37_79B9_7F4A_7C15
-    var mixed: UInt64 = (state ^ (state >> 30)) &* 0xBF58_476D_1CE4_E5B9
+    var mixed = (state ^ (state >> 30)) &* 0xBF58_476D_1CE4_E5B9
     mixed = (mixed ^ (mixed >> 27)) &* 0x94D0_49BB_1331_11EB
     return mixed ^ (mixed >> 31)
   }

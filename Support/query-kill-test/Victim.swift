@@ -61,19 +61,19 @@ enum Report: Codable {
   nonisolated var arguments: [String] { [isLast ? "--drain" : "--write", directory.path, server, "\(launch)"] }
 
   func run() async throws {
-    let client: QueryClient = QueryClient()
+    let client = QueryClient()
     client.http = HTTPConfiguration(baseURL: server)
-    let store: QueryStore = client.persist(in: directory, mutations: [AddNote.self]) { send(.problem($0.description)) }
+    let store = client.persist(in: directory, mutations: [AddNote.self]) { send(.problem($0.description)) }
     send(.opened(sheets: sheets(in: client), outboxCount: store.outbox.count))
     if isLast {
       for await items in store.outboxUpdates where !items.contains(where: { $0.status == .pending }) { break }
       return try await store.close()
     }
 
-    let addNote: MutationObserver<Note, NoContent> = MutationObserver(client: client, key: AddNote())
+    let addNote = MutationObserver(client: client, key: AddNote())
     var unflushed: [Note] = []
     for number in 0... {
-      let note: Note = Note(launch: launch, number: number)
+      let note = Note(launch: launch, number: number)
       addNote.mutate(parameter: note)
       client.setQueryData(key: SheetKey(slot: number % SheetKey.count), data: Sheet(note))
       unflushed.append(note)
@@ -88,7 +88,7 @@ enum Report: Codable {
   private func sheets(in client: QueryClient) -> [Int: Note] {
     var notes: [Int: Note] = [:]
     for slot in 0..<SheetKey.count {
-      guard let sheet: Sheet = client.getQueryData(key: SheetKey(slot: slot)) else { continue }
+      guard let sheet = client.getQueryData(key: SheetKey(slot: slot), as: Sheet.self) else { continue }
       if sheet != Sheet(sheet.note) { send(.problem("sheet \(slot) is torn")) }
       notes[slot] = sheet.note
     }
@@ -102,7 +102,7 @@ enum Report: Codable {
 
 extension Victim {
   init?(arguments: [String]) {
-    guard arguments.count == 4, ["--write", "--drain"].contains(arguments[0]), let launch: Int = Int(arguments[3])
+    guard arguments.count == 4, ["--write", "--drain"].contains(arguments[0]), let launch = Int(arguments[3])
     else { return nil }
     self.init(
       directory: URL(fileURLWithPath: arguments[1]), server: arguments[2], launch: launch,

@@ -12,7 +12,7 @@ if let victim: Victim = Victim(arguments: arguments) {
 
 var options: [String: Int] = ["--kills": 200, "--seed": 1]
 for index in stride(from: 0, to: arguments.count, by: 2) {
-  guard options[arguments[index]] != nil, let value: Int = arguments.dropFirst(index + 1).first.flatMap({ Int($0) }),
+  guard options[arguments[index]] != nil, let value = arguments.dropFirst(index + 1).first.flatMap({ Int($0) }),
     value > 0
   else {
     FileHandle.standardError.write(Data("Usage: query-kill-test [--kills COUNT] [--seed NUMBER], both above 0\n".utf8))

@@ -51,7 +51,7 @@ import Testing
   }
 
   @Test func wipeThatIsLockedOutThrowsAndFinishesLater() async throws {
-    let app = Launch(scratch, storage: SQLiteStorage(account: nil, directory: scratch.directory, patience: 0))
+    let app = Launch(scratch, storage: SQLiteStorage(account: nil, directory: scratch.directory, busyTimeout: 0))
     app.save("secret", as: 1)
     try await app.store.flush()
     let other = OtherConnection(scratch.database)

@@ -6,8 +6,8 @@ import Testing
 @MainActor struct FailureTests {
   let scratch = Scratch()
 
-  private func storage(patience: Int32 = 0, setup: String = "") -> SQLiteStorage {
-    SQLiteStorage(account: nil, directory: scratch.directory, patience: patience, setup: setup)
+  private func storage(busyTimeout: Int32 = 0, setup: String = "") -> SQLiteStorage {
+    SQLiteStorage(account: nil, directory: scratch.directory, busyTimeout: busyTimeout, setup: setup)
   }
 
   private func populate() async throws {

@@ -3,7 +3,7 @@ import QueryCore
 
 extension StoredEntry {
   init<Key: PersistentQueryKey>(_ saved: SavedValue, of key: Key, id: ID) throws {
-    guard let data: any Encodable = saved.value.base as? any Encodable else {
+    guard let data = saved.value.base as? any Encodable else {
       throw StoreError(.notEncodable, "The data of \(Key.self) is not Encodable.")
     }
     do {
@@ -18,10 +18,10 @@ extension StoredEntry {
 
   /// Nil for a row of another version.
   func decoded<Key: PersistentQueryKey>(for key: Key, kind: AnyValue.Type) throws -> SavedValue? {
-    guard version == Key.persistentVersion, let type: any Decodable.Type = kind.valueType as? any Decodable.Type
+    guard version == Key.persistentVersion, let type = kind.valueType as? any Decodable.Type
     else { return nil }
     do {
-      let validators: [String?] = try validators.map { try JSON.decode([String?].self, from: $0) } ?? []
+      let validators = try validators.map { try JSON.decode([String?].self, from: $0) } ?? []
       return kind.boxing(try JSON.decode(type, from: value)).map { value in
         SavedValue(value: value, date: updatedAt, isInvalidated: isInvalidated, tags: tags, validators: validators)
       }

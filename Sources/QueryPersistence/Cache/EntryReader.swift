@@ -6,19 +6,22 @@ struct EntryReader {
   let storage: any Storage
   let catalog: KeyCatalog
 
-  /// `pending` must be taken before this is called: a change may then be seen twice, but never missed.
-  func value(for key: any PersistentQueryKey, kind: AnyValue.Type, pending: Backlog.Outlook) throws -> SavedValue? {
+  /// Take `pending` from the backlog first. A change that is written meanwhile is then applied twice, which is
+  /// harmless. In the other order it would be missed.
+  func value(for key: any PersistentQueryKey, kind: AnyValue.Type, pending: Backlog.PendingChanges) throws
+    -> SavedValue?
+  {
     var found: SavedValue?
-    switch pending.row.fate {
+    switch pending.row.change {
     case .saved(let value): found = value
     case .removed: found = nil
-    case .kept where pending.isWiped: found = nil
-    case .kept: found = try storage.entry(try catalog.id(of: key))?.decoded(for: key, kind: kind)
+    case .unchanged where pending.isWiped: found = nil
+    case .unchanged: found = try storage.entry(try catalog.id(of: key))?.decoded(for: key, kind: kind)
     }
-    guard var saved: SavedValue = found else { return nil }
+    guard var saved = found else { return nil }
 
-    let query: CachedQuery = CachedQuery(absent: key, kind: kind, tags: saved.tags)
-    for sweep in pending.sweeps where sweep.tick > pending.row.fateTick && sweep.filter.matches(query) {
+    let query = CachedQuery(absent: key, kind: kind, tags: saved.tags)
+    for sweep in pending.sweeps where sweep.tick > pending.row.changeTick && sweep.filter.matches(query) {
       if sweep.removes { return nil }
       saved.isInvalidated = true
     }

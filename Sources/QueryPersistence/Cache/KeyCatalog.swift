@@ -7,8 +7,8 @@ struct KeyCatalog: Sendable {
 
   /// The type's name on disk, which no other type may have taken.
   func name(of type: any PersistentQueryKey.Type) throws -> String {
-    let name: String = type.persistentName.canonical
-    let owner: any PersistentQueryKey.Type = types.withLock { types in
+    let name = type.persistentName.canonical
+    let owner = types.withLock { types in
       if types[name] == nil { types[name] = type }
       return types[name] ?? type
     }
@@ -19,9 +19,9 @@ struct KeyCatalog: Sendable {
   }
 
   func id<Key: PersistentQueryKey>(of key: Key) throws -> StoredEntry.ID {
-    let name: String = try name(of: Key.self)
+    let name = try name(of: Key.self)
     do {
-      let text: String = try CanonicalJSON.text(of: key)
+      let text = try CanonicalJSON.text(of: key)
       // A key that leaves a property out would share its row with others, and show their data.
       guard try JSON.decode(Key.self, from: Data(text.utf8)) == key else {
         throw StoreError(.notEncodable, "it decodes to a different key")
@@ -34,7 +34,7 @@ struct KeyCatalog: Sendable {
 
   /// Nil if the type is unknown, or has changed so that the key no longer decodes.
   func key(for id: StoredEntry.ID) -> (any PersistentQueryKey)? {
-    guard let type: any PersistentQueryKey.Type = types.withLock({ $0[id.name] }) else { return nil }
+    guard let type = types.withLock({ $0[id.name] }) else { return nil }
     return try? JSON.decode(type, from: Data(id.key.utf8))
   }
 }

@@ -8,8 +8,8 @@ struct SavedPath {
 
   init(_ path: QueryPath) {
     for part in path.parts {
-      guard let spelled: String = spell(part) else {
-        // A type starts what reflection found, which may differ in the next build and so stays off the disk.
+      guard let spelled = spell(part) else {
+        // The rest of the path comes from reflection. It may differ in the next build, so it is not saved.
         text += "?,"
         return
       }
@@ -19,7 +19,7 @@ struct SavedPath {
 
   /// Nil for a key with the default path, which filters find by its type's name.
   init?(declaredBy key: some QueryIdentity) {
-    let path: QueryPath = key.queryPath
+    let path = key.queryPath
     guard path.parts.first != .type(type(of: key)) else { return nil }
     self.init(path)
   }

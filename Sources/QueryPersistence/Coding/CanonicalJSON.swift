@@ -6,7 +6,7 @@ import Foundation
 /// its order of keys and its spelling of numbers have changed between systems. `JSONDecoder` reads the result.
 enum CanonicalJSON {
   static func text(of value: some Encodable) throws -> String {
-    let node: Node = Node(depth: 0)
+    let node = Node(depth: 0)
     try node.store(value)
     return node.text
   }
@@ -25,18 +25,18 @@ enum CanonicalJSON {
     var text: String {
       if let literal { return literal }
       if let elements { return "[" + elements.map(\.text).joined(separator: ",") + "]" }
-      let pairs: [String] = members.map { Self.quoted($0.key) + ":" + $0.value.text }
+      let pairs = members.map { Self.quoted($0.key) + ":" + $0.value.text }
       return "{" + pairs.sorted(by: Self.precedes).joined(separator: ",") + "}"
     }
 
     func member(_ name: String) -> Node {
-      let child: Node = members[name] ?? Node(depth: depth + 1)
+      let child = members[name] ?? Node(depth: depth + 1)
       members[name] = child
       return child
     }
 
     func appendElement() -> Node {
-      let child: Node = Node(depth: depth + 1)
+      let child = Node(depth: depth + 1)
       elements?.append(child)
       return child
     }
@@ -48,14 +48,14 @@ enum CanonicalJSON {
       literal = Self.literal(for: value)
       guard literal == nil else { return }
       try value.encode(to: CanonicalEncoder(node: self))
-      if let unordered: any Unordered.Type = type(of: value) as? any Unordered.Type {
+      if let unordered = type(of: value) as? any Unordered.Type {
         sortElements(inGroupsOf: unordered.elementsPerMember)
       }
     }
 
     private func sortElements(inGroupsOf size: Int) {
       guard let elements else { return }
-      let groups: [String] = stride(from: 0, to: elements.count, by: size).map { start in
+      let groups = stride(from: 0, to: elements.count, by: size).map { start in
         elements[start...].prefix(size).map(\.text).joined(separator: ",")
       }
       literal = "[" + groups.sorted(by: Self.precedes).joined(separator: ",") + "]"
@@ -63,13 +63,13 @@ enum CanonicalJSON {
 
     /// Types are compared exactly, since a cast would also see through an Optional or bridge a number.
     private static func literal<Value>(for value: Value) -> String? {
-      let kind: Any.Type = type(of: value as Any)
+      let kind = type(of: value as Any)
       if kind is any BinaryInteger.Type || kind == Bool.self || kind == Decimal.self { return "\(value)" }
-      if kind == String.self, let string: String = value as? String { return quoted(string) }
-      if kind == Double.self, let number: Double = value as? Double { return literal(forNumber: number) }
-      if kind == Float.self, let number: Float = value as? Float { return literal(forNumber: Double(number)) }
-      if kind == URL.self, let url: URL = value as? URL { return quoted(url.absoluteString) }
-      if kind == Data.self, let data: Data = value as? Data { return quoted(data.base64EncodedString()) }
+      if kind == String.self, let string = value as? String { return quoted(string) }
+      if kind == Double.self, let number = value as? Double { return literal(forNumber: number) }
+      if kind == Float.self, let number = value as? Float { return literal(forNumber: Double(number)) }
+      if kind == URL.self, let url = value as? URL { return quoted(url.absoluteString) }
+      if kind == Data.self, let data = value as? Data { return quoted(data.base64EncodedString()) }
       return nil
     }
 
@@ -79,7 +79,7 @@ enum CanonicalJSON {
     }
 
     private static func quoted(_ string: String) -> String {
-      var result: String.UnicodeScalarView = "\"".unicodeScalars
+      var result = "\"".unicodeScalars
       for scalar in string.canonical.unicodeScalars {
         switch scalar {
         case "\"", "\\": result += ["\\", scalar]

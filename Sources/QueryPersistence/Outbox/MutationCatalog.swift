@@ -12,14 +12,14 @@ struct MutationCatalog: Sendable {
 
   /// Refuses a mutation that the next launch could not send.
   func row<Key: DurableMutationKey>(for mutation: PendingMutation, key: Key) throws -> StoredMutation {
-    guard let owner: any DurableMutationKey.Type = types[Key.persistentName] else {
+    guard let owner = types[Key.persistentName] else {
       throw StoreError(.unknownMutation, "\(Key.self) was not saved or sent. Add it to persist(mutations:).")
     }
     do {
-      guard owner == Key.self, let parameter: Key.Parameter = mutation.parameter(of: Key.self) else {
+      guard owner == Key.self, let parameter = mutation.parameter(of: Key.self) else {
         throw StoreError(.notEncodable, "\(owner) already has the name \"\(Key.persistentName)\"")
       }
-      let row: StoredMutation = StoredMutation(
+      let row = StoredMutation(
         id: mutation.id, name: Key.persistentName, key: try JSON.encode(key), parameter: try JSON.encode(parameter),
         queuedAt: mutation.submittedAt)
       guard row.key.count + row.parameter.count <= StoredEntry.maximumSize else {
@@ -33,7 +33,7 @@ struct MutationCatalog: Sendable {
   }
 
   func mutation(from row: StoredMutation) throws -> RestoredMutation {
-    guard let type: any DurableMutationKey.Type = types[row.name] else {
+    guard let type = types[row.name] else {
       throw StoreError(
         .unknownMutation, "The outbox keeps a mutation named \"\(row.name)\", which is not in persist(mutations:).")
     }

@@ -34,7 +34,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   /// The mutations that the client has been left to send, until their end is on disk.
   private var active: Set<UUID> = []
   /// The mutations that were left for another process. The client will report them as failed, which they are not.
-  private var handedOver: Set<UUID> = []
+  private var leftForSender: Set<UUID> = []
 
   init(
     storage: any Storage, catalog: MutationCatalog, problems: ProblemLog, link: ArchiveLink, backlog: Locked<Backlog>,
@@ -51,19 +51,19 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   // MARK: From the client to the disk
 
   func plan(for events: [OutboxEvent]) -> Plan {
-    var plan: Plan = Plan()
+    var plan = Plan()
     var new: Set<UUID> = []
     func isActive(_ id: UUID) -> Bool { (active.contains(id) || new.contains(id)) && !plan.ended.contains(id) }
 
     for event in events {
       switch event {
       case .submitted(let mutation):
-        guard let row: StoredMutation = row(for: mutation) else { continue }
+        guard let row = row(for: mutation) else { continue }
         plan.changes.append(.enqueue(row))
         plan.submitted.append(row.id)
         new.insert(row.id)
-      case .ended(let id, _) where handedOver.contains(id):
-        handedOver.remove(id)
+      case .ended(let id, _) where leftForSender.contains(id):
+        leftForSender.remove(id)
       case .ended(let id, let ending) where isActive(id):
         plan.ended.insert(id)
         plan.changes.append(ending.failure.map { .setFailure(id, $0) } ?? .dequeue(id))
@@ -87,8 +87,8 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     list.apply(plan.changes)
     active.subtract(plan.ended)
     guard claim != nil else {
-      let error: StoreError = StoreError(.leftForSender, "The mutation is saved, and another process will send it.")
-      handedOver.formUnion(plan.submitted)
+      let error = StoreError(.leftForSender, "The mutation is saved, and another process will send it.")
+      leftForSender.formUnion(plan.submitted)
       for id in plan.submitted { link.reject(id, error: error) }
       return reload()
     }
@@ -120,9 +120,9 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
     if active.isEmpty { claim = nil }
     // In this order, a wipe either shows in the backlog or makes the client refuse what is read.
-    let era: ArchiveLink.Era? = link.era
+    let era = link.era
     guard backlog.withLock({ $0.wipeTick == nil }) else { return }
-    var waiting: [RestoredMutation] = read()
+    var waiting = read()
     guard let era, !waiting.isEmpty else { return }
     if claim == nil {
       guard takeClaim() else { return }
@@ -136,15 +136,15 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 
   /// Updates the list, and returns what waits to be sent and is not with the client.
   private func read() -> [RestoredMutation] {
-    guard let rows: [StoredMutation] = problems.reporting({ try problems.survivingDamage(storage.outbox) })
+    guard let rows = problems.reporting({ try problems.retryingAfterDamage(storage.outbox) })
     else { return [] }
-    let known: [OutboxItem] = list.items
-    let reported: Set<UUID> = Set(known.filter { $0.problem != nil }.map(\.id))
+    let known = list.items
+    let reported = Set(known.filter { $0.problem != nil }.map(\.id))
     var waiting: [RestoredMutation] = []
-    let items: [OutboxItem] = rows.map { row in
+    let items = rows.map { row in
       guard !active.contains(row.id) else { return OutboxItem(row: row) }
       do {
-        let mutation: RestoredMutation = try catalog.mutation(from: row)
+        let mutation = try catalog.mutation(from: row)
         if row.failure == nil { waiting.append(mutation) }
         return OutboxItem(row: row)
       } catch {
@@ -162,7 +162,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   }
 
   private func row(for mutation: PendingMutation) -> StoredMutation? {
-    guard let key: any DurableMutationKey = mutation.key as? any DurableMutationKey else { return nil }
+    guard let key = mutation.key as? any DurableMutationKey else { return nil }
     do {
       return try catalog.row(for: mutation, key: key)
     } catch {

@@ -15,9 +15,9 @@ final class OutboxList: Sendable {
 
   func updates() -> AsyncStream<[OutboxItem]> {
     AsyncStream(bufferingPolicy: .bufferingNewest(1)) { continuation in
-      let id: UUID = UUID()
+      let id = UUID()
       continuation.onTermination = { [weak self] _ in self?.state.withLock { $0.followers[id] = nil } }
-      let isFinished: Bool = state.withLock { state in
+      let isFinished = state.withLock { state in
         // Nobody awaits the stream yet, so this resumes no task under the lock.
         continuation.yield(state.items)
         state.followers[id] = continuation
@@ -29,7 +29,7 @@ final class OutboxList: Sendable {
 
   /// Call from one queue, which keeps the updates in order.
   func update(_ change: (inout [OutboxItem]) -> Void) {
-    let followers: [AsyncStream<[OutboxItem]>.Continuation] = state.withLock { state in
+    let followers = state.withLock { state in
       change(&state.items)
       return Array(state.followers.values)
     }
@@ -44,9 +44,9 @@ final class OutboxList: Sendable {
         case .enqueue(let row):
           items.append(OutboxItem(row: row))
         case .setFailure(let id, let failure):
-          if let index: Int = items.firstIndex(where: { $0.id == id }) { items[index].row.failure = failure }
+          if let index = items.firstIndex(where: { $0.id == id }) { items[index].row.failure = failure }
         case .dequeue(let id):
-          if let index: Int = items.firstIndex(where: { $0.id == id }) { items.remove(at: index) }
+          if let index = items.firstIndex(where: { $0.id == id }) { items.remove(at: index) }
         case .save, .touch, .invalidate, .remove:
           break
         }

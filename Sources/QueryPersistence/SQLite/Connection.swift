@@ -6,12 +6,12 @@ final class Connection {
   private let handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
 
-  init(path: String, flags: Int32, patience: Int32) throws {
+  init(path: String, flags: Int32, busyTimeout: Int32) throws {
     var opened: OpaquePointer?
-    let status: Int32 = sqlite3_open_v2(path, &opened, flags | SQLITE_OPEN_NOMUTEX, nil)
+    let status = sqlite3_open_v2(path, &opened, flags | SQLITE_OPEN_NOMUTEX, nil)
     handle = opened
     try check(status)
-    sqlite3_busy_timeout(handle, patience)
+    sqlite3_busy_timeout(handle, busyTimeout)
   }
 
   deinit {
@@ -40,7 +40,7 @@ final class Connection {
   }
 
   func rows<Value>(_ sql: String, _ arguments: [any SQLValue] = [], as read: (Row) throws -> Value) throws -> [Value] {
-    let statement: OpaquePointer? = try prepared(sql)
+    let statement = try prepared(sql)
     // A statement left unfinished would keep its lock.
     defer {
       sqlite3_reset(statement)
@@ -49,7 +49,7 @@ final class Connection {
     for (offset, argument) in arguments.enumerated() { try check(argument.bind(to: statement, at: Int32(offset + 1))) }
     var values: [Value] = []
     while true {
-      let status: Int32 = sqlite3_step(statement)
+      let status = sqlite3_step(statement)
       if status == SQLITE_DONE { return values }
       if status != SQLITE_ROW { try check(status) }
       values.append(try read(Row(statement: statement)))
@@ -60,7 +60,7 @@ final class Connection {
   func transaction<Value>(writing: Bool, _ body: () throws -> Value) throws -> Value {
     try run(writing ? "BEGIN IMMEDIATE" : "BEGIN")
     do {
-      let value: Value = try body()
+      let value = try body()
       try run("COMMIT")
       return value
     } catch {
@@ -70,7 +70,7 @@ final class Connection {
   }
 
   private func prepared(_ sql: String) throws -> OpaquePointer? {
-    if let known: OpaquePointer = statements[sql] { return known }
+    if let known = statements[sql] { return known }
     var statement: OpaquePointer?
     try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
     statements[sql] = statement
@@ -79,7 +79,7 @@ final class Connection {
 
   private func check(_ status: Int32) throws {
     guard status != SQLITE_OK else { return }
-    let message: String = String(cString: sqlite3_errmsg(handle))
+    let message = String(cString: sqlite3_errmsg(handle))
     throw StoreError(
       kind(for: status, message: message), "\(message) (SQLite code \(sqlite3_extended_errcode(handle)))")
   }

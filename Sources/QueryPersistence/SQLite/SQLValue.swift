@@ -18,7 +18,7 @@ extension Int: SQLValue {
 extension Date: SQLValue {
   func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
     // SQLite would turn NaN into NULL, and fail the whole transaction over it.
-    let seconds: Double = timeIntervalSinceReferenceDate
+    let seconds = timeIntervalSinceReferenceDate
     return sqlite3_bind_double(statement, index, seconds.isNaN ? -.infinity : seconds)
   }
 }
@@ -52,7 +52,7 @@ struct Row {
   func date(_ column: Int32) -> Date { Date(timeIntervalSinceReferenceDate: sqlite3_column_double(statement, column)) }
 
   func data(_ column: Int32) -> Data {
-    guard let bytes: UnsafeRawPointer = sqlite3_column_blob(statement, column) else { return Data() }
+    guard let bytes = sqlite3_column_blob(statement, column) else { return Data() }
     return Data(bytes: bytes, count: Int(sqlite3_column_bytes(statement, column)))
   }
 }

@@ -8,7 +8,7 @@ import SQLite3
 package final class SQLiteStorage: Storage, @unchecked Sendable {
   private let folder: StoreFolder
   /// How many milliseconds a write waits for another process's.
-  private let patience: Int32
+  private let busyTimeout: Int32
   /// Run on the writing connection when it opens.
   private let setup: String
 
@@ -19,9 +19,9 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   private let writeLock: NSLock = NSLock()
   private var writer: Connection?
 
-  package init(account: String?, directory: URL, patience: Int32 = 3000, setup: String = "") {
+  package init(account: String?, directory: URL, busyTimeout: Int32 = 3000, setup: String = "") {
     self.folder = StoreFolder(account: account, in: directory)
-    self.patience = patience
+    self.busyTimeout = busyTimeout
     self.setup = setup
   }
 
@@ -64,7 +64,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     }
   }
 
-  package func rest() {
+  package func closeFiles() {
     writeLock.withLock {
       // Closing does the same under an exclusive lock, which readers would have to wait for.
       try? writer?.execute("PRAGMA wal_checkpoint(PASSIVE)")
@@ -84,7 +84,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   private func read<Value>(_ body: (Connection) throws -> Value) throws -> Value? {
     do {
       let value: Value? = try readLock.withLock {
-        guard let connection: Connection = try openReader() else { return nil }
+        guard let connection = try openReader() else { return nil }
         return try connection.transaction(writing: false) { try body(connection) }
       }
       if let value { return value }
@@ -105,8 +105,8 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     reader = nil
     guard folder.hasDatabase else { return nil }
     // This may be the main thread: wait briefly, and not again for each row of a list.
-    let connection: Connection = try Connection(
-      path: folder.database, flags: SQLITE_OPEN_READONLY, patience: wasLocked ? 0 : min(patience, 250))
+    let connection = try Connection(
+      path: folder.database, flags: SQLITE_OPEN_READONLY, busyTimeout: wasLocked ? 0 : min(busyTimeout, 250))
     guard try Schema.version(of: connection) == Schema.migrations.count else { return nil }
     (reader, wasLocked) = (connection, false)
     return connection
@@ -138,8 +138,8 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
       throw error
     } catch {}
     try folder.create()
-    let connection: Connection = try Connection(
-      path: folder.database, flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, patience: patience)
+    let connection = try Connection(
+      path: folder.database, flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, busyTimeout: busyTimeout)
     writer = connection
     try Schema.migrate(connection)
     try connection.execute(setup)
@@ -150,13 +150,13 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   private func setAside(after damage: StoreError) -> any Error {
     let unsent: [StoredMutation] = (try? writer?.outbox()) ?? []
     do {
-      let destination: String? = try readLock.withLock {
-        let wasMovedByAnother: Bool = writer?.hasMoved ?? false
+      let destination = try readLock.withLock {
+        let wasMovedByAnother = writer?.hasMoved ?? false
         (reader, writer) = (nil, nil)
         return wasMovedByAnother ? nil : try folder.setAsideDatabase()
       }
       guard let destination else { return damage }
-      if !unsent.isEmpty, let fresh: Connection = try? openWriter() {
+      if !unsent.isEmpty, let fresh = try? openWriter() {
         try? fresh.transaction(writing: true) { for mutation in unsent { try fresh.apply(.enqueue(mutation)) } }
       }
       return StoreError(.damaged, "\(damage). It was set aside in \(destination)")
@@ -169,7 +169,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   private func destroyDatabase() throws {
     defer { writer = nil }
     do {
-      let connection: Connection = try openWriter()
+      let connection = try openWriter()
       readLock.withLock { reader = nil }
       // VACUUM rewrites the file without its free pages, and the checkpoint then cuts the log to nothing.
       try connection.transaction(writing: true) {
@@ -193,8 +193,8 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   }
 
   private func explained(_ error: any Error) -> StoreError {
-    let cause: StoreError = StoreError(wrapping: error)
-    let stop: String = cause.description.hasSuffix(".") ? "" : "."
+    let cause = StoreError(wrapping: error)
+    let stop = cause.description.hasSuffix(".") ? "" : "."
     return StoreError(cause.kind, "The store at \(folder.database) cannot be used: \(cause)\(stop)")
   }
 }

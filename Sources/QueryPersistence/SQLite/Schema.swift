@@ -9,12 +9,12 @@ enum Schema {
   /// The file's version, which is at most the current one.
   static func version(of connection: Connection) throws -> Int {
     // One statement, so that all three come from the same moment.
-    let sql: String = """
+    let sql = """
       SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
       FROM pragma_application_id, pragma_user_version
       """
-    let header: (id: Int, version: Int, objects: Int)? = try connection.rows(sql) {
-      ($0.integer(0), $0.integer(1), $0.integer(2))
+    let header = try connection.rows(sql) {
+      (id: $0.integer(0), version: $0.integer(1), objectCount: $0.integer(2))
     }.first
     if let header, header == (0, 0, 0) { return 0 }
     guard let header, header.id == applicationID, header.version > 0 else {
@@ -29,7 +29,7 @@ enum Schema {
 
   /// Brings the file to the current version, in one transaction.
   static func migrate(_ connection: Connection) throws {
-    let found: Int = try version(of: connection)
+    let found = try version(of: connection)
     // This takes effect only before the first table. It lets the file shrink when entries go.
     if found == 0 { try connection.execute("PRAGMA auto_vacuum = FULL") }
     try connection.execute("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304")

@@ -12,8 +12,8 @@ final class SenderPipe: OutboxClaim {
 
   /// Fails while another process, or another store in this one, has the right.
   init?(in folder: StoreFolder) {
-    let pipe: String = folder.senderPipe
-    let opened: Int32? = Self.ifAbandoned(in: folder) {
+    let pipe = folder.senderPipe
+    let opened = Self.ifAbandoned(in: folder) {
       unlink(pipe)
       mkfifo(pipe, 0o600)
       return open(pipe, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
@@ -25,7 +25,7 @@ final class SenderPipe: OutboxClaim {
 
   deinit {
     guard reader >= 0 else { return }
-    // In this order, the pipe that goes cannot be a successor's.
+    // Unlink first. Once the pipe is closed, another process may put its own at this path.
     unlink(path)
     close(reader)
   }
@@ -36,13 +36,13 @@ final class SenderPipe: OutboxClaim {
 
   /// Runs `body` if the pipe has no reader. The folder is locked for that instant, so that of two who ask, one wins.
   private static func ifAbandoned(in folder: StoreFolder, _ body: () -> Int32) -> Int32? {
-    let directory: Int32 = open(folder.path, O_RDONLY | O_CLOEXEC)
+    let directory = open(folder.path, O_RDONLY | O_CLOEXEC)
     guard directory >= 0 else { return body() }
     defer { close(directory) }
     if flock(directory, LOCK_EX | LOCK_NB) != 0, errno == EWOULDBLOCK { return nil }
     // Closing alone would not unlock while a child process that is starting shares the descriptor.
     defer { flock(directory, LOCK_UN) }
-    let probe: Int32 = open(folder.senderPipe, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+    let probe = open(folder.senderPipe, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
     guard probe >= 0 else { return body() }
     close(probe)
     return nil

@@ -3,12 +3,12 @@ import Foundation
 // The store's reads and writes as SQL. Each one that names an entry, a tag or a path goes through an index.
 extension Connection {
   func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
-    let sql: String = """
+    let sql = """
       SELECT id, version, value, updated_at, invalidated, path, validators
       FROM entries JOIN contents ON entry = id WHERE name = ? AND key = ?
       """
     return try rows(sql, [id.name, id.key]) { row in
-      let tags: [String] = try rows("SELECT tag FROM tags WHERE entry = ?", [row.integer(0)]) { $0.text(0) }
+      let tags = try rows("SELECT tag FROM tags WHERE entry = ?", [row.integer(0)]) { $0.text(0) }
       return StoredEntry(
         id: id, version: row.integer(1), value: row.data(2), updatedAt: row.date(3), isInvalidated: row.integer(4) != 0,
         tags: Set(tags), path: row.isNull(5) ? nil : row.text(5), validators: row.isNull(6) ? nil : row.data(6))
@@ -16,7 +16,7 @@ extension Connection {
   }
 
   func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>] {
-    let (clause, arguments): (String, [any SQLValue]) = selection.clause
+    let (clause, arguments) = selection.clause
     var tags: [StoredEntry.ID: Set<String>] = [:]
     _ = try rows("SELECT name, key, tag FROM entries LEFT JOIN tags ON entry = id" + clause, arguments) { row in
       tags[StoredEntry.ID(name: row.text(0), key: row.text(1)), default: []].formUnion(
@@ -59,7 +59,7 @@ extension Connection {
   func trim(to limits: StorageLimits) throws {
     try run("DELETE FROM entries WHERE updated_at < ?", [limits.oldestDate])
     while try integer("SELECT size FROM totals") ?? 0 > limits.size,
-      let leastUsed: Int = try integer("SELECT id FROM entries ORDER BY last_use LIMIT 1")
+      let leastUsed = try integer("SELECT id FROM entries ORDER BY last_use LIMIT 1")
     {
       try run("DELETE FROM entries WHERE id = ?", [leastUsed])
     }
@@ -85,7 +85,7 @@ extension Connection {
   }
 
   private func run(_ sql: String, where selection: StoredEntry.Selection) throws {
-    let (clause, arguments): (String, [any SQLValue]) = selection.clause
+    let (clause, arguments) = selection.clause
     try run(sql + clause, arguments)
   }
 }

@@ -6,8 +6,8 @@ struct StoreFolder: Sendable {
 
   /// The folder for `account` inside `directory`. No two accounts share one, even where file names ignore case.
   init(account: String?, in directory: URL) {
-    let escaped: [String]? = account?.canonical.utf8.map { byte in
-      let isPlain: Bool = "abcdefghijklmnopqrstuvwxyz0123456789-".utf8.contains(byte)
+    let escaped = account?.canonical.utf8.map { byte in
+      let isPlain = "abcdefghijklmnopqrstuvwxyz0123456789-".utf8.contains(byte)
       return isPlain ? String(UnicodeScalar(byte)) : (byte < 16 ? "_0" : "_") + String(byte, radix: 16)
     }
     path = directory.path + "/" + (escaped.map { "account-" + $0.joined() } ?? "default")
@@ -20,8 +20,8 @@ struct StoreFolder: Sendable {
     #else
       let kind: FileManager.SearchPathDirectory = .applicationSupportDirectory
     #endif
-    let base: String = FileManager.default.urls(for: kind, in: .userDomainMask).first?.path ?? NSTemporaryDirectory()
-    let app: String = Bundle.main.bundleIdentifier ?? ProcessInfo.processInfo.processName
+    let base = FileManager.default.urls(for: kind, in: .userDomainMask).first?.path ?? NSTemporaryDirectory()
+    let app = Bundle.main.bundleIdentifier ?? ProcessInfo.processInfo.processName
     return URL(fileURLWithPath: "\(base)/\(app)/SwiftUIQuery")
   }
 
@@ -38,7 +38,7 @@ struct StoreFolder: Sendable {
 
   /// Moves the database into a new subfolder, and returns that.
   func setAsideDatabase() throws -> String {
-    let destination: String = "\(path)/\(Self.damagedPrefix)\(UUID().uuidString)"
+    let destination = "\(path)/\(Self.damagedPrefix)\(UUID().uuidString)"
     try Self.makeDirectory(destination)
     for name in Self.databaseFiles where rename("\(path)/\(name)", "\(destination)/\(name)") != 0 && errno != ENOENT {
       throw StoreError(.notWritable, "it is damaged, and cannot be set aside: \(String(cString: strerror(errno)))")
@@ -77,7 +77,7 @@ struct StoreFolder: Sendable {
     do {
       try FileManager.default.createDirectory(atPath: path, withIntermediateDirectories: true)
     } catch {
-      let isFull: Bool = (error as? CocoaError)?.code == .fileWriteOutOfSpace
+      let isFull = (error as? CocoaError)?.code == .fileWriteOutOfSpace
       throw StoreError(isFull ? .diskFull : .notWritable, "its folder cannot be made: \(error.localizedDescription)")
     }
   }

@@ -19,7 +19,7 @@ package protocol Storage: Sendable {
   /// Destroys everything, with whatever traces it left in files.
   func wipe() throws
   /// Lets go of every file and lock until the next call.
-  func rest()
+  func closeFiles()
 
   /// Asks for the sole right to send the outbox, which lasts until the claim is released or its process ends.
   /// - Returns: Nil while somebody else has it.

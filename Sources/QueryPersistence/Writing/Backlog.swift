@@ -1,7 +1,9 @@
 import Foundation
 import QueryCore
 
-/// The changes that are not yet on disk, with only the last word on each key.
+/// The changes that are not yet on disk. A key's newer change replaces its older one.
+///
+/// Each change gets the next `tick`, which orders changes to single keys against changes to whole filters.
 ///
 /// It is changed under the engine's lock, so it runs no app code but keys' `==` and `hash`, and releases nothing.
 struct Backlog: Sendable {
@@ -13,16 +15,17 @@ struct Backlog: Sendable {
   }
 
   struct Row: Sendable {
-    enum Fate: Sendable {
-      case kept
+    enum Change: Sendable {
+      case unchanged
       case saved(SavedValue)
       case removed
     }
 
-    var fate: Fate = .kept
-    /// When its fate was set. Only later sweeps concern it.
-    var fateTick: Int = 0
+    var change: Change = .unchanged
+    /// When `change` was recorded. Only sweeps with a later tick apply to it.
+    var changeTick: Int = 0
     var isInvalidated: Bool = false
+    /// When the row was last changed, invalidated or read.
     var lastTick: Int = 0
   }
 
@@ -34,41 +37,41 @@ struct Backlog: Sendable {
   }
 
   /// What the backlog holds for one key.
-  struct Outlook {
+  struct PendingChanges {
     let row: Row
     let sweeps: [Sweep]
     let isWiped: Bool
   }
 
-  /// A row that is kept and not invalidated is here because it was used.
+  /// A row with no change and no invalidation records a read, which keeps it from being evicted.
   private(set) var rows: [Key: Row] = [:]
   private(set) var sweeps: [Sweep] = []
   private(set) var outboxEvents: [(event: OutboxEvent, tick: Int)] = []
-  /// Everything on disk goes before the rest is written.
+  /// Set while a wipe is pending. The wipe runs before any other change is written.
   private(set) var wipeTick: Int?
   private(set) var tick: Int = 0
-  /// What has been displaced, for the writer to release.
+  /// Replaced values. The writer releases them, since their `deinit` is app code and must not run under a lock.
   var retired: [any Sendable] = []
 
   var isEmpty: Bool { rows.isEmpty && sweeps.isEmpty && outboxEvents.isEmpty && wipeTick == nil }
   /// Waiting any longer would cost memory, or make each load slow.
   var isLarge: Bool { retired.count + rows.count > 4096 || sweeps.count > 128 }
 
-  func outlook(for key: any PersistentQueryKey) -> Outlook {
-    Outlook(row: rows[Key(base: key)] ?? Row(), sweeps: sweeps, isWiped: wipeTick != nil)
+  func pendingChanges(for key: any PersistentQueryKey) -> PendingChanges {
+    PendingChanges(row: rows[Key(base: key)] ?? Row(), sweeps: sweeps, isWiped: wipeTick != nil)
   }
 
   // MARK: Recording
 
-  mutating func setFate(_ fate: Row.Fate, of key: any PersistentQueryKey) {
+  mutating func setChange(_ change: Row.Change, of key: any PersistentQueryKey) {
     tick += 1
-    let displaced: Row? = rows.updateValue(Row(fate: fate, fateTick: tick, lastTick: tick), forKey: Key(base: key))
-    if case .saved(let value)? = displaced?.fate { retired.append(value.value) }
+    let displaced = rows.updateValue(Row(change: change, changeTick: tick, lastTick: tick), forKey: Key(base: key))
+    if case .saved(let value)? = displaced?.change { retired.append(value.value) }
   }
 
   mutating func touch(_ key: any PersistentQueryKey, invalidating: Bool) {
     tick += 1
-    var row: Row = rows[Key(base: key)] ?? Row()
+    var row = rows[Key(base: key)] ?? Row()
     row.isInvalidated = row.isInvalidated || invalidating
     row.lastTick = tick
     rows[Key(base: key)] = row
@@ -90,7 +93,10 @@ struct Backlog: Sendable {
     (rows, sweeps, outboxEvents, wipeTick) = ([:], [], [], tick)
   }
 
-  // MARK: After a write, whose batch is an earlier copy that keeps alive what these drop
+  // MARK: After a write
+
+  // `batch` is the copy of the backlog that was written. It still holds whatever is dropped here, so nothing is
+  // released under the lock.
 
   mutating func didWipe(for batch: Backlog) {
     if wipeTick == batch.wipeTick { wipeTick = nil }
@@ -98,23 +104,24 @@ struct Backlog: Sendable {
 
   mutating func didWrite(_ batch: Backlog) {
     for key in batch.rows.keys {
-      guard let row: Row = rows[key], row.fateTick <= batch.tick else { continue }
+      guard let row = rows[key], row.changeTick <= batch.tick else { continue }
       // Writing its value again would undo the sweeps that followed it.
-      let rest: Row = Row(isInvalidated: row.isInvalidated, lastTick: row.lastTick)
+      let rest = Row(isInvalidated: row.isInvalidated, lastTick: row.lastTick)
       rows[key] = row.lastTick > batch.tick ? rest : nil
     }
     sweeps.removeAll { $0.tick <= batch.tick }
     outboxEvents.removeAll { $0.tick <= batch.tick }
   }
 
-  /// Keeps all for the next try, except the mutations that have been refused.
+  /// Keeps the changes for the next write, except new mutations, whose callers get the error.
   ///
-  /// A disk that keeps failing must not hold every value in memory, so past a limit one sweep stands for them all.
+  /// A disk that keeps failing must not hold every value in memory, so past a limit they are replaced by one sweep
+  /// that invalidates, or removes, every row.
   mutating func didFail(_ batch: Backlog) {
     outboxEvents.removeAll { $0.tick <= batch.tick && $0.event.isSubmission }
     guard rows.count > 1024 || sweeps.count > 128 else { return }
-    let removesRow: Bool = rows.values.contains { if case .removed = $0.fate { true } else { false } }
-    let removes: Bool = removesRow || sweeps.contains(where: \.removes)
+    let removesRow = rows.values.contains { if case .removed = $0.change { true } else { false } }
+    let removes = removesRow || sweeps.contains(where: \.removes)
     retired += [rows, sweeps] as [any Sendable]
     (rows, sweeps) = ([:], [])
     sweep(.all, removes: removes)

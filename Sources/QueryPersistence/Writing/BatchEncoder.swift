@@ -8,14 +8,14 @@ struct BatchEncoder {
   let problems: ProblemLog
 
   func changes(for batch: Backlog) throws -> [StorageChange] {
-    let search: FilterSearch = FilterSearch(storage: storage, catalog: catalog)
+    let search = FilterSearch(storage: storage, catalog: catalog)
     var changes: [StorageChange] = []
     var unwritten: [StoredEntry.ID: CachedQuery] = [:]
-    var sweeps: ArraySlice<Backlog.Sweep> = batch.sweeps[...]
+    var sweeps = batch.sweeps[...]
 
     func addSweeps(before tick: Int) throws {
-      while let sweep: Backlog.Sweep = sweeps.first, sweep.tick < tick {
-        let selections: [StoredEntry.Selection] = try search.selections(for: sweep.filter, unwritten: unwritten)
+      while let sweep = sweeps.first, sweep.tick < tick {
+        let selections = try search.selections(for: sweep.filter, unwritten: unwritten)
         changes += selections.map { sweep.removes ? .remove($0) : .invalidate($0) }
         sweeps.removeFirst()
       }
@@ -23,16 +23,16 @@ struct BatchEncoder {
 
     for (key, row) in batch.rows.sorted(by: { $0.value.order < $1.value.order }) {
       try addSweeps(before: row.order)
-      guard let id: StoredEntry.ID = problems.reporting({ try catalog.id(of: key.base) }) else { continue }
-      switch row.fate {
-      case .kept:
+      guard let id = problems.reporting({ try catalog.id(of: key.base) }) else { continue }
+      switch row.change {
+      case .unchanged:
         changes.append(row.isInvalidated ? .invalidate(.entry(id)) : .touch(id))
       case .removed:
         changes.append(.remove(.entry(id)))
       case .saved(var saved):
         saved.isInvalidated = saved.isInvalidated || row.isInvalidated
-        // An older value that stays in its place must not pass for the current one.
-        let entry: StoredEntry? = problems.reporting { try encode(saved, of: key.base, id: id) }
+        // If the value cannot be saved, the older one on disk must not look fresh.
+        let entry = problems.reporting { try encode(saved, of: key.base, id: id) }
         changes.append(entry.map { .save($0) } ?? .invalidate(.entry(id)))
         if !sweeps.isEmpty { unwritten[id] = key.base.standIn(tags: saved.tags) }
       }
@@ -42,8 +42,8 @@ struct BatchEncoder {
   }
 
   private func encode(_ saved: SavedValue, of key: any PersistentQueryKey, id: StoredEntry.ID) throws -> StoredEntry {
-    let entry: StoredEntry = try StoredEntry(saved, of: key, id: id)
-    let limit: Int = min(sizeBudget, StoredEntry.maximumSize)
+    let entry = try StoredEntry(saved, of: key, id: id)
+    let limit = min(sizeBudget, StoredEntry.maximumSize)
     guard entry.size <= limit else {
       throw StoreError(.tooLarge, "The data of \(type(of: key)) is not saved: \(entry.size) bytes exceed \(limit).")
     }
@@ -52,5 +52,5 @@ struct BatchEncoder {
 }
 
 extension Backlog.Row {
-  fileprivate var order: Int { fateTick > 0 ? fateTick : lastTick }
+  fileprivate var order: Int { changeTick > 0 ? changeTick : lastTick }
 }

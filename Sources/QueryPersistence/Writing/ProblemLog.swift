@@ -6,7 +6,7 @@ struct ProblemLog: Sendable {
 
   private struct State {
     var recent: [StoreError] = []
-    /// How many of them came after the last good write. Until the next, they are not repeated.
+    /// How many of them came after the last successful write. Those are not reported a second time.
     var currentCount: Int = 0
   }
 
@@ -18,8 +18,8 @@ struct ProblemLog: Sendable {
   var recent: [StoreError] { state.withLock { $0.recent } }
 
   func report(_ error: any Error) {
-    let problem: StoreError = StoreError(wrapping: error)
-    let isNew: Bool = state.withLock { state in
+    let problem = StoreError(wrapping: error)
+    let isNew = state.withLock { state in
       if state.recent.suffix(state.currentCount).contains(where: { $0.description == problem.description }) {
         return false
       }
@@ -41,7 +41,7 @@ struct ProblemLog: Sendable {
   }
 
   /// A damaged file has been set aside by the time its error arrives, so a second try uses a new one.
-  func survivingDamage<Value>(_ body: () throws -> Value) throws -> Value {
+  func retryingAfterDamage<Value>(_ body: () throws -> Value) throws -> Value {
     do {
       return try body()
     } catch let error as StoreError where error.kind == .damaged {

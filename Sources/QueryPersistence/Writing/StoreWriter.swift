@@ -11,22 +11,22 @@ struct StoreWriter: Sendable {
 
   /// What cannot be written stays in the backlog, except new mutations, which fail.
   func write(limits: StorageLimits) throws {
-    let batch: Backlog = backlog.withLock { backlog in
+    let batch = backlog.withLock { backlog in
       defer { backlog.retired = [] }
       return backlog
     }
     guard !batch.isEmpty else { return }
     defer { withExtendedLifetime(batch) {} }
-    let events: [OutboxEvent] = batch.outboxEvents.map(\.event)
-    let shortfall: StoreError?
+    let events = batch.outboxEvents.map(\.event)
+    let valuesError: StoreError?
     do {
       if batch.wipeTick != nil {
         outbox.forgetAll()
         try storage.wipe()
         backlog.withLock { $0.didWipe(for: batch) }
       }
-      let plan: Outbox.Plan = outbox.plan(for: events)
-      shortfall = try problems.survivingDamage {
+      let plan = outbox.plan(for: events)
+      valuesError = try problems.retryingAfterDamage {
         try write(try encoder.changes(for: batch), and: plan.changes, limits: limits)
       }
       backlog.withLock { $0.didWrite(batch) }
@@ -37,10 +37,10 @@ struct StoreWriter: Sendable {
       outbox.didFail(events, with: error)
       throw error
     }
-    if let shortfall { throw shortfall }
+    if let valuesError { throw valuesError }
   }
 
-  /// Returns an error if all but the entries' values was written.
+  /// On a full disk, writes everything except the entries' values, and returns the error instead of throwing it.
   private func write(_ entries: [StorageChange], and mutations: [StorageChange], limits: StorageLimits) throws
     -> StoreError?
   {
@@ -50,7 +50,7 @@ struct StoreWriter: Sendable {
       problems.didWrite()
       return nil
     } catch let error as StoreError where error.kind == .diskFull && entries.contains(where: \.addsRow) {
-      // Values can be fetched again, so they must not keep removals and the outbox from what room there is.
+      // Values can be fetched again, so the room that is left goes to removals and the outbox.
       let withoutValues: [StorageChange] = entries.map { change in
         if case .save(let entry) = change { .invalidate(.entry(entry.id)) } else { change }
       }

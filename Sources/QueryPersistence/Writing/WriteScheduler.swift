@@ -3,12 +3,14 @@ import QueryCore
 
 /// Decides when a store writes and when it closes its files, and runs both on its queue, off the main actor.
 ///
-/// Asking runs nothing on the caller's thread, so it is safe under the engine's lock.
+/// Scheduling runs no work on the caller's thread, so it is safe under the engine's lock.
 final class WriteScheduler: Sendable {
-  /// How long changes are gathered, how long after a failure, and how long idle files stay open.
-  private static let gathering: Interval = Interval(.milliseconds(250))
+  /// How long changes are gathered before a write.
+  private static let writeDelay: Interval = Interval(.milliseconds(250))
+  /// The same, after a write has failed.
   private static let backoff: Interval = Interval(.seconds(5))
-  private static let lingering: Interval = Interval(.seconds(1))
+  /// How long idle files stay open.
+  private static let closeDelay: Interval = Interval(.seconds(1))
 
   /// One queue for each location, so that a store that opens waits for one that is closing.
   private static let queues: Locked<[String: DispatchQueue]> = Locked([:])
@@ -16,10 +18,10 @@ final class WriteScheduler: Sendable {
   private struct State {
     var write: (@Sendable () -> Void)?
     var writeAlarm: (any Alarm)?
-    var restAlarm: (any Alarm)?
+    var closeAlarm: (any Alarm)?
     var isWriteDue: Bool = false
     var isWriteQueued: Bool = false
-    var isRestQueued: Bool = false
+    var isCloseQueued: Bool = false
     var isFailing: Bool = false
     var mayBeSuspended: Bool = false
   }
@@ -35,26 +37,26 @@ final class WriteScheduler: Sendable {
     time = environment.time
     ledger = environment.ledger
     queue = Self.queues.withLock { queues in
-      let queue: DispatchQueue = queues[storage.location] ?? DispatchQueue(label: "SwiftUIQuery.store")
+      let queue = queues[storage.location] ?? DispatchQueue(label: "SwiftUIQuery.store")
       queues[storage.location] = queue
       return queue
     }
   }
 
   func start(write: @escaping @Sendable () -> Void) {
-    let writeAlarm: any Alarm = time.makeAlarm { [weak self] in self?.writeNow() }
-    let restAlarm: any Alarm = time.makeAlarm { [weak self] in self?.restNow() }
-    state.withLock { ($0.write, $0.writeAlarm, $0.restAlarm) = (write, writeAlarm, restAlarm) }
+    let writeAlarm = time.makeAlarm { [weak self] in self?.writeNow() }
+    let closeAlarm = time.makeAlarm { [weak self] in self?.closeFilesNow() }
+    state.withLock { ($0.write, $0.writeAlarm, $0.closeAlarm) = (write, writeAlarm, closeAlarm) }
   }
 
   /// In the background, and in an extension, nothing is put off: the process may be suspended at any moment.
   func setMayBeSuspended(_ mayBeSuspended: Bool) { state.withLock { $0.mayBeSuspended = mayBeSuspended } }
 
-  /// Writes when more changes have had time to gather. `isOverdue` if there are enough already.
+  /// Writes after a short delay, so that changes share a commit. `isOverdue` skips the delay.
   func writeSoon(isOverdue: Bool = false) {
-    let mayWait: Bool = state.withLock { state in
+    let mayWait = state.withLock { state in
       guard state.isFailing || !(state.mayBeSuspended || isOverdue) else { return false }
-      if !state.isWriteDue { state.writeAlarm?.set(to: time.now + (state.isFailing ? Self.backoff : Self.gathering)) }
+      if !state.isWriteDue { state.writeAlarm?.set(to: time.now + (state.isFailing ? Self.backoff : Self.writeDelay)) }
       state.isWriteDue = true
       return true
     }
@@ -64,12 +66,12 @@ final class WriteScheduler: Sendable {
   func writeNow() {
     guard !state.exchange(\.isWriteQueued, with: true) else { return }
     run { [self] in
-      let write: (@Sendable () -> Void)? = state.withLock { state in
+      let write = state.withLock { state in
         state.isWriteQueued = false
         return state.write
       }
       write?()
-      if state.withLock({ $0.mayBeSuspended }) { rest() } else { restSoon() }
+      if state.withLock({ $0.mayBeSuspended }) { closeFiles() } else { closeFilesSoon() }
     }
     #if os(iOS) || os(tvOS) || os(watchOS) || os(visionOS)
       // The system ends a process that it suspends in the middle of a write to a shared container.
@@ -91,23 +93,23 @@ final class WriteScheduler: Sendable {
   func didWrite(failed: Bool) { state.withLock { $0.isFailing = failed } }
 
   /// Closes the files once they have been idle for a moment.
-  func restSoon() {
-    let mayWait: Bool = state.withLock { state in
-      state.restAlarm?.set(to: state.mayBeSuspended ? .never : time.now + Self.lingering)
+  func closeFilesSoon() {
+    let mayWait = state.withLock { state in
+      state.closeAlarm?.set(to: state.mayBeSuspended ? .never : time.now + Self.closeDelay)
       return !state.mayBeSuspended
     }
-    if !mayWait { restNow() }
+    if !mayWait { closeFilesNow() }
   }
 
   /// Call on the queue.
-  func rest() {
-    state.withLock { $0.restAlarm?.set(to: .never) }
-    storage.rest()
+  func closeFiles() {
+    state.withLock { $0.closeAlarm?.set(to: .never) }
+    storage.closeFiles()
   }
 
   /// Runs `job` on the queue. A test's `settle()` waits for it.
   func run(_ job: @escaping @Sendable () -> Void) {
-    let work: Work? = ledger?.begin()
+    let work = ledger?.begin()
     queue.async {
       job()
       work?.end()
@@ -116,11 +118,11 @@ final class WriteScheduler: Sendable {
 
   func runAndWait(_ job: () -> Void) { queue.sync(execute: job) }
 
-  private func restNow() {
-    guard !state.exchange(\.isRestQueued, with: true) else { return }
+  private func closeFilesNow() {
+    guard !state.exchange(\.isCloseQueued, with: true) else { return }
     run { [self] in
-      state.exchange(\.isRestQueued, with: false)
-      rest()
+      state.exchange(\.isCloseQueued, with: false)
+      closeFiles()
     }
   }
 }

@@ -31,7 +31,7 @@ struct Item: Traceable, Identifiable, Equatable, Codable {
   }
 
   static func initial(id: Int) -> Item {
-    var item: Item = Item(id: id, origin: Origin())
+    var item = Item(id: id, origin: Origin())
     item.lineage = 0
     return item
   }
@@ -40,7 +40,7 @@ struct Item: Traceable, Identifiable, Equatable, Codable {
   var newest: Item? { self }
 
   func bumped() -> Item {
-    var item: Item = self
+    var item = self
     item.bumps += 1
     return item
   }
@@ -73,7 +73,7 @@ final class Origin: Equatable, Codable, Sendable {
 
   /// Work that the client has started.
   static func now() -> Origin {
-    let origin: Origin = Origin()
+    let origin = Origin()
     origin.seal()
     return origin
   }
@@ -83,7 +83,7 @@ final class Origin: Equatable, Codable, Sendable {
 
   /// Call once the client has the work.
   func seal() {
-    let era: Int = ClearCheck.era
+    let era = ClearCheck.era
     knownEra.withLock { $0 = min($0, era) }
   }
 

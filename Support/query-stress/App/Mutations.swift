@@ -77,7 +77,7 @@ extension OrderKey {
 
 struct Change: OrderKey {
   func onSuccess(_ result: Item, parameter order: Order) async {
-    guard let mark: Int = order.clearMark, let client: QueryClient = QueryContext.current?.client else { return }
+    guard let mark = order.clearMark, let client = QueryContext.current?.client else { return }
     ClearCheck.clear(client, unlessClearedSince: mark)
   }
 }

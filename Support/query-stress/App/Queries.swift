@@ -28,7 +28,7 @@ struct FeedKey: InfiniteQueryKey, PersistentQueryKey {
   var persistentDataType: (any Codable.Type)? { id.isMultiple(of: 2) ? Feed.self : nil }
 
   func run(page: Int) async throws -> Page {
-    let head: Item = try await Server.fetch("feed \(id)", id: id)
+    let head = try await Server.fetch("feed \(id)", id: id)
     return Page(head: head, rows: (0..<2).map { Item(id: abs(page * 2 + $0) % Dice.itemCount, origin: head.origin) })
   }
 
@@ -51,12 +51,12 @@ extension Dice {
 
   mutating func itemRequest() -> QueryRequest<Item> {
     if oneIn(4) {
-      let path: [String] = notePath()
+      let path = notePath()
       return QueryRequest(key: path, fetch: { try await Server.fetch("note \(path[1])", id: 0) }, options: options())
     }
-    let key: ItemKey = itemKey()
-    let keepsPrevious: Bool = oneIn(2)
-    let request: QueryRequest<Item> = QueryRequest(
+    let key = itemKey()
+    let keepsPrevious = oneIn(2)
+    let request = QueryRequest(
       key, placeholderData: { keepsPrevious ? $0 : nil }, initialData: oneIn(16) ? .initial(id: key.id) : nil,
       options: options())
     guard oneIn(4) else { return request }
@@ -71,7 +71,7 @@ extension Dice {
   }
 
   mutating func filter() -> QueryFilter {
-    let remainder: Int = roll(4)
+    let remainder = roll(4)
     return switch roll(16) {
     case ..<6: .key(itemKey(), exact: true)
     case 6: .key(itemKey())

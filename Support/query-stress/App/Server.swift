@@ -27,21 +27,21 @@ enum Server {
 
   static func fetch(_ key: String, id: Int) async throws -> Item {
     Report.add(.fetches)
-    let item: Item = Item(id: id, origin: .now(), isFetched: true)
+    let item = Item(id: id, origin: .now(), isFetched: true)
     try await FetchCheck.watch(key) { try await behave(as: item.origin, scope: nil) }
     return item
   }
 
   static func send(_ order: Order, scope: MutationScope) async throws -> Item {
     Report.add(.mutations)
-    let reply: Item = Item(id: order.id, origin: .now())
+    let reply = Item(id: order.id, origin: .now())
     QueryContext.current?.reportProgress(0.5)
     try await behave(as: reply.origin, scope: scope)
     return reply
   }
 
   static func maybeCallBack(from origin: Origin, scope: MutationScope) async {
-    guard var dice: Dice = mischief()?.dice, dice.oneIn(4) else { return }
+    guard var dice = mischief()?.dice, dice.oneIn(4) else { return }
     try? await callBack(from: origin, scope: scope, &dice)
   }
 
@@ -51,7 +51,7 @@ enum Server {
 
   private static func behave(as origin: Origin, scope: MutationScope?) async throws {
     guard case (var dice, let gate)? = mischief() else { return }
-    let tag: LeakCheck.Tag = LeakCheck.Tag(.call)
+    let tag = LeakCheck.Tag(.call)
     defer { withExtendedLifetime(tag) {} }
     switch dice.roll(20) {
     case ..<8: break
@@ -70,7 +70,7 @@ enum Server {
 
   /// Fetchers await no mutation, and mutations none of another scope: cycles of those are an app's own deadlocks.
   private static func callBack(from origin: Origin, scope: MutationScope?, _ dice: inout Dice) async throws {
-    guard let client: QueryClient = QueryContext.current?.client else { return }
+    guard let client = QueryContext.current?.client else { return }
     switch dice.roll(scope == nil ? 8 : 9) {
     case 0: write(from: origin, &dice)
     case ..<3: _ = try await client.fetchQuery(dice.itemKey())
@@ -84,7 +84,7 @@ enum Server {
   }
 
   private static func write(from origin: Origin, _ dice: inout Dice) {
-    let key: ItemKey = dice.itemKey()
+    let key = dice.itemKey()
     QueryContext.current?.client?.setQueryData(key, data: Item(id: key.id, origin: origin))
   }
 }

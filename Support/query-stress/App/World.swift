@@ -16,12 +16,12 @@ enum World {
   static func makeClient() -> QueryClient {
     test.isConnected = true
     test.isAppActive = true
-    var environment: ClientEnvironment = test.client.environment
+    var environment = test.client.environment
     // The engine holds its environment, and every task of the library holds the engine.
     environment.warn = { [tag = LeakCheck.Tag(.engine)] message in
       withExtendedLifetime(tag) { Report.fail("the client warned: \(message)") }
     }
-    let client: QueryClient = QueryClient(defaultOptions: .default, environment: environment)
+    let client = QueryClient(defaultOptions: .default, environment: environment)
     current.withLock { $0.client = client }
     return client
   }

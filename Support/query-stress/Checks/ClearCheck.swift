@@ -40,7 +40,7 @@ enum ClearCheck {
 
   /// A mutation's clear does nothing if another has disowned it, so with `mark` it counts only where there was none.
   static func clear(_ client: QueryClient, unlessClearedSince mark: Int? = nil) {
-    let ticket: Ticket = begin()
+    let ticket = begin()
     client.clear()
     end(ticket, isCertain: mark.map { era == $0 + 1 } ?? true)
   }
@@ -54,7 +54,7 @@ enum ClearCheck {
   }
 
   static func end(_ ticket: Ticket, isCertain: Bool = true) {
-    let counts: Bool = state.withLock { state in
+    let counts = state.withLock { state in
       state.running -= 1
       guard isCertain, ticket.reopenings == state.reopenings, state.reopenings.isMultiple(of: 2) else { return false }
       state.floor = max(state.floor, ticket.number)

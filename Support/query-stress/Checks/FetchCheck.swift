@@ -19,7 +19,7 @@ enum FetchCheck {
   private static let state: Locked<State> = Locked(State())
 
   static func watch(_ key: String, _ call: () async throws -> Void) async throws {
-    let (id, overlaps): (Int, Bool) = state.withLock { state in
+    let (id, overlaps) = state.withLock { state in
       state.lastID += 1
       state.byKey[key, default: Calls()].uncancelled.insert(state.lastID)
       return (state.lastID, state.byKey[key]?.uncancelled.count != 1)
@@ -28,7 +28,7 @@ enum FetchCheck {
     try await withTaskCancellationHandler {
       var failure: (any Error)? = nil
       do { try await call() } catch { failure = error }
-      while let change: Promise<Void> = leave(key, id) { _ = await change.outcomeIgnoringCancellation() }
+      while let change = leave(key, id) { _ = await change.outcomeIgnoringCancellation() }
       if let failure { throw failure }
     } onCancel: {
       state.withLock { remove(id, of: key, from: &$0) }?.resolve(.success(()))
@@ -45,7 +45,7 @@ enum FetchCheck {
   /// Ends a call, or returns what it must wait for.
   private static func leave(_ key: String, _ id: Int) -> Promise<Void>? {
     state.withLock { state in
-      guard let calls: Calls = state.byKey[key], calls.uncancelled.contains(id) else { return nil }
+      guard let calls = state.byKey[key], calls.uncancelled.contains(id) else { return nil }
       guard calls.uncancelled.count > 1 else { return remove(id, of: key, from: &state) }
       state.byKey[key]?.change = calls.change ?? Promise()
       return state.byKey[key]?.change
@@ -54,7 +54,7 @@ enum FetchCheck {
 
   private static func remove(_ id: Int, of key: String, from state: inout State) -> Promise<Void>? {
     guard state.byKey[key]?.uncancelled.remove(id) != nil else { return nil }
-    let change: Promise<Void>? = state.byKey[key]?.change.take()
+    let change = state.byKey[key]?.change.take()
     if state.byKey[key]?.uncancelled.isEmpty == true { state.byKey[key] = nil }
     return change
   }

@@ -9,7 +9,7 @@ struct Heap {
   private let probe: Probe
 
   init?() {
-    guard let symbol: UnsafeMutableRawPointer = dlsym(dlopen(nil, RTLD_NOW), "__sanitizer_get_current_allocated_bytes")
+    guard let symbol = dlsym(dlopen(nil, RTLD_NOW), "__sanitizer_get_current_allocated_bytes")
     else { return nil }
     probe = unsafeBitCast(symbol, to: Probe.self)
   }

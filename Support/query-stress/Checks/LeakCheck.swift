@@ -46,7 +46,7 @@ enum LeakCheck {
 
   private static var survivors: [String] {
     let others: [String: Int] = ["client": World.client == nil ? 0 : 1, "timer": World.test.pendingTimerCount]
-    let counts: [(String, Int)] = alive.withLock { $0 }.map { ("\($0.key)", $0.value) } + others.map { ($0, $1) }
+    let counts = alive.withLock { $0 }.map { ("\($0.key)", $0.value) } + others.map { ($0, $1) }
     return counts.filter { $0.1 != 0 }.map { "\($0.0) × \($0.1)" }.sorted()
   }
 }

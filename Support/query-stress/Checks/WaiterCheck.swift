@@ -16,12 +16,12 @@ enum WaiterCheck {
   private static let state: Locked<State> = Locked(State())
 
   static func start(_ name: String, _ body: @escaping @Sendable () async throws -> Void) {
-    let id: Int = state.withLock { state in
+    let id = state.withLock { state in
       state.lastID += 1
       state.waiters[state.lastID] = Waiter(name: name)
       return state.lastID
     }
-    let task: Task<Void, any Error> = World.test.start {
+    let task = World.test.start {
       try? await body()
       if state.withLock({ $0.waiters.removeValue(forKey: id) }) == nil { Report.fail("\(name) resumed twice") }
       Report.add(.waiters)
@@ -31,13 +31,13 @@ enum WaiterCheck {
 
   /// Cancels one of the latest tasks, which are the likeliest to be on their way into or out of a wait.
   static func cancelOne(_ dice: inout Dice) {
-    let age: Int = dice.roll(12)
+    let age = dice.roll(12)
     state.withLock { $0.waiters[$0.lastID - age]?.task }?.cancel()
   }
 
   /// Reads a stream until the end of the beat.
   static func read(_ stream: AsyncStream<some Sendable>) {
-    let reader: Task<Void, Never> = Task.detached { for await _ in stream {} }
+    let reader = Task.detached { for await _ in stream {} }
     state.withLock { $0.readers.append(reader) }
   }
 
@@ -50,7 +50,7 @@ enum WaiterCheck {
 
   /// Call when every fetcher and mutation has had the network and the time to end.
   static func verify() {
-    let names: [String] = state.withLock { $0.waiters.values.map(\.name) }
+    let names = state.withLock { $0.waiters.values.map(\.name) }
     if !names.isEmpty { Report.fail("\(names.count) waiters never resumed: \(Set(names).sorted())") }
   }
 }

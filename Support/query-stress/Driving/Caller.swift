@@ -33,13 +33,13 @@ struct Caller: Sendable {
   func wait(_ name: String, _ dice: inout Dice, _ body: @escaping @Sendable (inout Dice) async throws -> Void) {
     guard awaits else { return read(&dice) }
     WaiterCheck.start(name) { [dice = dice.fork()] in
-      var dice: Dice = dice
+      var dice = dice
       try await body(&dice)
     }
   }
 
   private func read(_ dice: inout Dice) {
-    let floor: Int = ClearCheck.floor
+    let floor = ClearCheck.floor
     let seen: [any Traceable] =
       switch dice.roll(20) {
       case ..<11: [client.getQueryData(dice.itemKey())].compactMap(\.self)
@@ -54,9 +54,9 @@ struct Caller: Sendable {
   }
 
   private func write(_ dice: inout Dice) {
-    let (origin, floor): (Origin, Int) = (Origin(), ClearCheck.floor)
+    let (origin, floor) = (Origin(), ClearCheck.floor)
     defer { origin.seal() }
-    let key: ItemKey = dice.itemKey()
+    let key = dice.itemKey()
     let bump: @Sendable (Item) -> Item = { item in
       ClearCheck.verify(item, floor: floor, seenBy: "an updater")
       World.dawdle()
@@ -76,7 +76,7 @@ struct Caller: Sendable {
 
   private func fetch(_ dice: inout Dice) {
     wait("a fetch", &dice) { dice in
-      let floor: Int = ClearCheck.floor
+      let floor = ClearCheck.floor
       let value: any Traceable
       switch dice.roll(10) {
       case ..<3: value = try await client.fetchQuery(dice.itemRequest())
@@ -92,7 +92,7 @@ struct Caller: Sendable {
   }
 
   private func applyFilter(_ dice: inout Dice) {
-    let filter: QueryFilter = dice.filter()
+    let filter = dice.filter()
     switch dice.roll(12) {
     case ..<2:
       wait("invalidateQueries", &dice) {
@@ -112,7 +112,7 @@ struct Caller: Sendable {
     switch dice.roll(12) {
     case ..<7:
       wait("a mutation", &dice) { dice in
-        let callbacks: MutationCallbacks<Item> = MutationCallbacks(onSettled: { _ in World.touchClient() })
+        let callbacks = MutationCallbacks<Item>(onSettled: { _ in World.touchClient() })
         try await client.mutate(Change(), parameter: Order(&dice), callbacks: dice.oneIn(2) ? callbacks : nil)
       }
     case ..<9: wait("a durable mutation", &dice) { try await client.mutate(DurableChange(), parameter: Order(&$0)) }
@@ -126,7 +126,7 @@ struct Caller: Sendable {
     case ..<3: WaiterCheck.read(client.updates(of: dice.itemRequest()))
     case 3: WaiterCheck.read(client.queryCache.events)
     case 4: WaiterCheck.read(client.mutationCache.events)
-    case 5: if let store: QueryStore = client.store { WaiterCheck.read(store.outboxUpdates) }
+    case 5: if let store = client.store { WaiterCheck.read(store.outboxUpdates) }
     case 6:
       client.queryCache.onSuccess = { _ in World.touchClient() }
       client.queryCache.onError = { _, _ in World.touchClient() }
@@ -148,11 +148,11 @@ struct Caller: Sendable {
   }
 
   private func useStore(_ dice: inout Dice) {
-    guard let store: QueryStore = client.store else { return }
+    guard let store = client.store else { return }
     switch dice.roll(24) {
     case 0:
       wait("wipe", &dice) { _ in
-        let ticket: ClearCheck.Ticket = ClearCheck.begin()
+        let ticket = ClearCheck.begin()
         try await client.store?.wipe()
         ClearCheck.end(ticket)
       }
@@ -167,8 +167,8 @@ struct Caller: Sendable {
         }
       }
     case ..<8: wait("flush", &dice) { _ in try await store.flush() }
-    case ..<16: if let item: OutboxItem = store.outbox.first(where: { $0.status == .failed }) { store.retry(item.id) }
-    default: if let item: OutboxItem = store.outbox.last { store.discard(item.id) }
+    case ..<16: if let item = store.outbox.first(where: { $0.status == .failed }) { store.retry(item.id) }
+    default: if let item = store.outbox.last { store.discard(item.id) }
     }
   }
 }

@@ -15,7 +15,7 @@ final class Crew: Sendable {
     bells = (0..<size).map { _ in DispatchSemaphore(value: 0) }
     for (index, bell) in bells.enumerated() {
       Thread.detachNewThread { [self] in
-        var dice: Dice = Dice(seed: seed, stream: index + 1)
+        var dice = Dice(seed: seed, stream: index + 1)
         while true {
           bell.wait()
           work(&dice)

@@ -26,9 +26,9 @@ import QueryTesting
   }
 
   private func live() async {
-    var caller: Caller = Caller(client: World.makeClient(), folder: folder)
+    var caller = Caller(client: World.makeClient(), folder: folder)
     caller.openStore()
-    let screens: Screens = Screens(client: caller.client)
+    let screens = Screens(client: caller.client)
     for _ in 0..<Self.beatCount where Report.isClean { await beat(caller, screens) }
 
     await calmDown()
@@ -46,7 +46,7 @@ import QueryTesting
     crew.start { dice in
       for _ in 0..<count { caller.act(&dice) }
     }
-    let time: Task<Void, Never> = Task.detached { await World.test.advance(by: step) }
+    let time = Task.detached { await World.test.advance(by: step) }
     for _ in 0..<count {
       screens.act(as: caller, &dice)
       if dice.oneIn(2) { await Task.yield() }

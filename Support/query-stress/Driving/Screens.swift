@@ -28,21 +28,21 @@ import QueryCore
   }
 
   private func useItem(_ caller: Caller, _ dice: inout Dice) {
-    let slot: Int = dice.roll(10)
-    guard let screen: Screen<Item> = items[slot], !dice.oneIn(12) else {
+    let slot = dice.roll(10)
+    guard let screen = items[slot], !dice.oneIn(12) else {
       items[slot] = Screen(QueryObserver(client: client, request: dice.itemRequest()), dice: dice.fork())
       return
     }
     guard dice.oneIn(3) else { return screen.act(as: caller, &dice) }
-    let request: QueryRequest<Item> = dice.itemRequest()
-    let isView: Bool = screen.isSubscribed && dice.oneIn(2)
+    let request = dice.itemRequest()
+    let isView = screen.isSubscribed && dice.oneIn(2)
     screen.navigate { isView ? $0.core.render(client: client, definition: request.definition) : $0.setRequest(request) }
   }
 
   private func useFeed(_ caller: Caller, _ dice: inout Dice) {
-    let slot: Int = dice.roll(3)
-    guard let screen: Screen<Feed> = feeds[slot], !dice.oneIn(16),
-      let observer: InfiniteQueryObserver<Page, Int> = screen.observer as? InfiniteQueryObserver<Page, Int>
+    let slot = dice.roll(3)
+    guard let screen = feeds[slot], !dice.oneIn(16),
+      let observer = screen.observer as? InfiniteQueryObserver<Page, Int>
     else {
       feeds[slot] = Screen(InfiniteQueryObserver(client: client, request: dice.feedRequest()), dice: dice.fork())
       return
@@ -59,7 +59,7 @@ import QueryCore
   private func useForm(_ caller: Caller, _ dice: inout Dice) {
     switch dice.roll(8) {
     case ..<3:
-      let order: Order = Order(&dice)
+      let order = Order(&dice)
       form.mutate(parameter: order)
       order.origin.seal()
     case 3: caller.wait("mutateAsync", &dice) { [form] in try await form.mutateAsync(parameter: Order(&$0)) }
@@ -107,10 +107,10 @@ import QueryCore
   }
 
   func inspect() {
-    guard isSubscribed, let value: Value = observer.data else { return }
-    let isPlaceholder: Bool = observer.isPlaceholderData
+    guard isSubscribed, let value = observer.data else { return }
+    let isPlaceholder = observer.isPlaceholderData
     ClearCheck.verify(value, floor: ClearCheck.screenFloor, seenBy: isPlaceholder ? "a placeholder" : "an observer")
-    if !isPlaceholder, let newest: Item = value.newest { order.verify(newest) }
+    if !isPlaceholder, let newest = value.newest { order.verify(newest) }
   }
 
   private func subscribe() {

@@ -26,9 +26,9 @@ import QueryTesting
     Server.isCalm = true
     let pollers: [AnyObject] = [show(ItemKey(id: 1), every: 15), show(ItemKey(id: 2), every: 900)]
     await pass(hours: Self.warmUpHours)
-    let early: Int = await measure()
+    let early = await measure()
     await pass(hours: Self.hours - Self.warmUpHours)
-    let late: Int = await measure()
+    let late = await measure()
     withExtendedLifetime(pollers) {}
 
     Report.say("soak: \(early) bytes after \(Self.warmUpHours) hours, \(late) after \(Self.hours)")
@@ -60,9 +60,9 @@ import QueryTesting
   private func navigate(step: Int) {
     lastID += 2
     // Even ids are saved. They are few, as the sanitizer makes each opening of the database slow.
-    let id: Int = [0, 11].contains(step % 60) ? lastID : lastID + 1
+    let id = [0, 11].contains(step % 60) ? lastID : lastID + 1
     if step.isMultiple(of: 4) {
-      let feed: InfiniteQueryObserver<Page, Int> = InfiniteQueryObserver(
+      let feed = InfiniteQueryObserver(
         client: client, request: InfiniteQueryRequest(FeedKey(id: id)))
       feed.subscribe()
       World.test.start { try await feed.fetchNextPage() }
@@ -72,7 +72,7 @@ import QueryTesting
     }
     if stack.count > 3 { stack.removeFirst() }
 
-    var order: Order = Order(&dice)
+    var order = Order(&dice)
     (order.id, order.clearMark) = (id, nil)
     switch step % 40 {
     case 1, 21: World.test.start { [client, order] in try await client.mutate(Change(), parameter: order) }
@@ -85,8 +85,8 @@ import QueryTesting
   }
 
   private func show(_ key: ItemKey, every seconds: Int) -> QueryObserver<Item> {
-    let options: QueryOptions = QueryOptions(refetchInterval: .seconds(seconds), tags: ["item \(key.id)"])
-    let observer: QueryObserver<Item> = QueryObserver(client: client, request: QueryRequest(key, options: options))
+    let options = QueryOptions(refetchInterval: .seconds(seconds), tags: ["item \(key.id)"])
+    let observer = QueryObserver(client: client, request: QueryRequest(key, options: options))
     observer.onChange { _ in }
     observer.subscribe()
     return observer

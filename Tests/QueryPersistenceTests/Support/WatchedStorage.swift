@@ -46,6 +46,6 @@ final class WatchedStorage: Storage {
 
   func outbox() throws -> [StoredMutation] { try base.outbox() }
   func wipe() throws { try base.wipe() }
-  func rest() { base.rest() }
+  func closeFiles() { base.closeFiles() }
   func claimOutbox() -> (any OutboxClaim)? { base.claimOutbox() }
 }
