@@ -25,14 +25,15 @@ struct PropertyRegistrar: Sendable {
   }
 }
 
-protocol TrackingBackend: AnyObject, Sendable {
+protocol TrackingBackend: Sendable {
   func access(_ properties: Properties)
   func willSet(_ properties: Properties)
   func didSet(_ properties: Properties)
 }
 
+/// Not a class: one that stores a registrar crashes iOS 16 as soon as anything lists the app's Objective-C classes.
 @available(iOS 17, macOS 14, tvOS 17, watchOS 10, *)
-private final class ObservationBackend: TrackingBackend, Observable {
+private struct ObservationBackend: TrackingBackend, Observable {
   /// A registrar tells properties apart by key path, so each bit has one.
   private static let paths: [KeyPath<ObservationBackend, Int> & Sendable] = (0..<32).map { \.[bit: $0] }
 
