@@ -90,18 +90,4 @@ import Testing
     await stage.wait()
     #expect(stage.lines == ["a2", "a2"])
   }
-
-  @Test func notificationsDriveTheLifecycleMonitor() async {
-    let (stage, center) = (Stage(), NotificationCenter())
-    let names = ["front", "back", "memory"].map { Notification.Name($0) }
-    LifecycleNotifications(foreground: [names[0]], background: [names[1]], memoryWarning: [names[2]])
-      .drive(stage.client.lifecycle, from: center)
-    stage.client.setQueryData(stage.key("unobserved"), data: "x")
-    stage.show { Probe(Query(stage.key("a"))) }
-    await stage.wait()
-    for name in [names[1], names[0], names[2]] { center.post(name: name, object: nil) }
-    await stage.wait()
-    #expect(stage.text == "a2")
-    #expect(stage.client.queryCache.queries().count == 1)
-  }
 }

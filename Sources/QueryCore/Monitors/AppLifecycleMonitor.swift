@@ -1,8 +1,8 @@
 /// Whether the app is in the foreground, for the clients that follow it. Views can observe it.
 public final class AppLifecycleMonitor: Sendable {
-  /// Follows the system. On Linux it stays active unless set.
+  /// Follows the system, and so is inactive after a launch in the background. On Linux it stays active unless set.
   public static let shared: AppLifecycleMonitor = {
-    let monitor: AppLifecycleMonitor = AppLifecycleMonitor(isAppActive: true)
+    let monitor = AppLifecycleMonitor(isAppActive: true)
     SystemSignals.drive(monitor)
     return monitor
   }()

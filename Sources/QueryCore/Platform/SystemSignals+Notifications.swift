@@ -13,12 +13,15 @@ package struct LifecycleNotifications {
   }
 
   /// Applies each notification as it is posted, so that work for the background starts before the app is suspended.
-  package func drive(_ monitor: AppLifecycleMonitor, from center: NotificationCenter) {
+  ///
+  /// A launch in the background posts nothing, so `isInBackground` says where the app is now.
+  package func drive(_ monitor: AppLifecycleMonitor, from center: NotificationCenter, isInBackground: Bool = false) {
     func on(_ names: [Notification.Name], perform action: @escaping @Sendable () -> Void) {
       for name in names { _ = center.addObserver(forName: name, object: nil, queue: nil) { _ in action() } }
     }
     on(foreground) { monitor.isAppActive = true }
     on(background) { monitor.isAppActive = false }
     on(memoryWarning) { monitor.reportMemoryPressure() }
+    if isInBackground { monitor.isAppActive = false }
   }
 }
