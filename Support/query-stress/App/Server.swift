@@ -10,6 +10,7 @@ enum Server {
   private struct State {
     var dice: Dice = Dice(seed: 0, stream: 0)
     var isCalm: Bool = false
+    var isDown: Bool = false
     var gate: Promise<Void> = Promise()
   }
 
@@ -19,6 +20,12 @@ enum Server {
   static var isCalm: Bool {
     get { state.withLock { $0.isCalm } }
     set { state.withLock { $0.isCalm = newValue } }
+  }
+
+  /// While this is set, new calls fail at once.
+  static var isDown: Bool {
+    get { state.withLock { $0.isDown } }
+    set { state.withLock { $0.isDown = newValue } }
   }
 
   static func reseed(_ seed: Int) { state.withLock { $0.dice = Dice(seed: seed, stream: -1) } }
@@ -50,6 +57,7 @@ enum Server {
   }
 
   private static func behave(as origin: Origin, scope: MutationScope?) async throws {
+    if isDown { throw Refusal() }
     guard case (var dice, let gate)? = mischief() else { return }
     let tag = LeakCheck.Tag(.call)
     defer { withExtendedLifetime(tag) {} }

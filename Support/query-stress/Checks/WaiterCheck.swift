@@ -1,6 +1,8 @@
 import QueryTesting
 
-/// Every task that awaits the client resumes exactly once.
+/// Every task that awaits the client resumes, and every mutation ends, exactly once.
+///
+/// A task cannot see that it was resumed twice. The library's checked continuations end the run if one is.
 enum WaiterCheck {
   private struct Waiter {
     let name: String
@@ -23,10 +25,19 @@ enum WaiterCheck {
     }
     let task = World.test.start {
       try? await body()
-      if state.withLock({ $0.waiters.removeValue(forKey: id) }) == nil { Report.fail("\(name) resumed twice") }
+      state.withLock { $0.waiters[id] = nil }
       Report.add(.waiters)
     }
     state.withLock { $0.waiters[id]?.task = task }
+  }
+
+  /// Callbacks for one call of a mutation, which fail the run if they are told of two outcomes.
+  static func callbacksForOneCall() -> MutationCallbacks<Item> {
+    let hasEnded = Locked(false)
+    return MutationCallbacks(onSettled: { _ in
+      World.touchClient()
+      if hasEnded.exchange(\.self, with: true) { Report.fail("a mutation ended twice") }
+    })
   }
 
   /// Cancels one of the latest tasks, which are the likeliest to be on their way into or out of a wait.

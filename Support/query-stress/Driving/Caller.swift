@@ -112,10 +112,13 @@ struct Caller: Sendable {
     switch dice.roll(12) {
     case ..<7:
       wait("a mutation", &dice) { dice in
-        let callbacks = MutationCallbacks<Item>(onSettled: { _ in World.touchClient() })
+        let callbacks = WaiterCheck.callbacksForOneCall()
         try await client.mutate(Change(), parameter: Order(&dice), callbacks: dice.oneIn(2) ? callbacks : nil)
       }
-    case ..<9: wait("a durable mutation", &dice) { try await client.mutate(DurableChange(), parameter: Order(&$0)) }
+    case ..<9:
+      wait("a durable mutation", &dice) { dice in
+        try await client.mutate(DurableChange(), parameter: Order(&dice), callbacks: WaiterCheck.callbacksForOneCall())
+      }
     case 9: client.mutationCache.cancel(filter: dice.pick([.all, .key(Change()), .scope("a")]))
     default: _ = client.mutationCache.pending(filter: .type(Change.self) { $0.id.isMultiple(of: 2) })
     }

@@ -2,8 +2,12 @@ import Foundation
 import QueryPersistence
 import QueryTesting
 
-/// A virtual day of polling and of navigation to ever new keys, during which the heap must not grow.
+/// A virtual day of polling, of navigation to ever new keys and of outages, during which the heap must not grow.
 @MainActor final class Soak {
+  private enum Trouble: CaseIterable {
+    case retriedFetch, failedFetch, retriedMutation, failedMutation, failedOutboxItem
+  }
+
   private static let hours: Int = 24
   private static let warmUpHours: Int = 2
   private static let stepsPerHour: Int = 120
@@ -15,6 +19,8 @@ import QueryTesting
   private var dice: Dice
   private var stack: [AnyObject] = []
   private var lastID: Int = 1000
+  /// The kinds of trouble that the client has shown since the first measurement.
+  private let seen: Locked<Set<Trouble>> = Locked([])
 
   init(folder: URL, heap: Heap, dice: Dice) {
     self.heap = heap
@@ -24,9 +30,16 @@ import QueryTesting
 
   func run() async {
     Server.isCalm = true
+    client.queryCache.onError = { [seen] _, _ in seen.withLock { _ = $0.insert(.failedFetch) } }
+    client.mutationCache.onError = { [seen] _, mutation in
+      seen.withLock {
+        $0.formUnion(mutation.failureCount > 1 ? [.retriedMutation, .failedMutation] : [.failedMutation])
+      }
+    }
     let pollers: [AnyObject] = [show(ItemKey(id: 1), every: 15), show(ItemKey(id: 2), every: 900)]
     await pass(hours: Self.warmUpHours)
     let early = await measure()
+    seen.withLock { $0 = [] }
     await pass(hours: Self.hours - Self.warmUpHours)
     let late = await measure()
     withExtendedLifetime(pollers) {}
@@ -34,6 +47,8 @@ import QueryTesting
     Report.say("soak: \(early) bytes after \(Self.warmUpHours) hours, \(late) after \(Self.hours)")
     Report.add(.soakGrowth, late - early)
     if late - early > Self.allowance { Report.fail("the heap grew by \(late - early) bytes in the soak") }
+    let missing = Set(Trouble.allCases).subtracting(seen.withLock { $0 })
+    if !missing.isEmpty { Report.fail("the soak never saw \(missing)") }
   }
 
   private func pass(hours: Int) async {
@@ -72,6 +87,10 @@ import QueryTesting
     }
     if stack.count > 3 { stack.removeFirst() }
 
+    // The outage covers a plain and a durable mutation, and a spell offline.
+    Server.isDown = (40..<56).contains(step)
+    if step == 60 { clearOutbox() }
+
     var order = Order(&dice)
     (order.id, order.clearMark) = (id, nil)
     switch step % 40 {
@@ -84,10 +103,21 @@ import QueryTesting
     }
   }
 
+  /// Deals with what failed in the outage, as an app would. The warm-up sees both ways.
+  private func clearOutbox() {
+    guard let store = client.store else { return }
+    for item in store.outbox where item.status == .failed {
+      seen.withLock { _ = $0.insert(.failedOutboxItem) }
+      if Report.count(of: .soakHours).isMultiple(of: 2) { store.retry(item.id) } else { store.discard(item.id) }
+    }
+  }
+
   private func show(_ key: ItemKey, every seconds: Int) -> QueryObserver<Item> {
     let options = QueryOptions(refetchInterval: .seconds(seconds), tags: ["item \(key.id)"])
     let observer = QueryObserver(client: client, request: QueryRequest(key, options: options))
-    observer.onChange { _ in }
+    observer.onChange { [seen] snapshot in
+      if snapshot.failureCount > 1 { seen.withLock { _ = $0.insert(.retriedFetch) } }
+    }
     observer.subscribe()
     return observer
   }
