@@ -13,14 +13,16 @@ extension QueryClient {
   ///   - directory: Where stores are kept: by default in Application Support. To share them with a widget, pass a folder
   ///     in an app group's container.
   ///   - mutations: Every ``DurableMutationKey`` that this version of the app, or an earlier one, submits.
-  ///   - options: The limits of age and size, and whether this process sends the outbox.
+  ///   - options: The limits of age and size, backups, and whether this process sends the outbox.
   ///   - onProblem: Told of whatever cannot be read or written. Without it, debug builds print the problem.
   @discardableResult
   public func persist(
     account: String? = nil, in directory: URL? = nil, mutations: [any DurableMutationKey.Type] = [],
     options: QueryStore.Options = .default, onProblem: (@MainActor (StoreError) -> Void)? = nil
   ) -> QueryStore {
-    let storage = SQLiteStorage(account: account, directory: directory ?? StoreFolder.defaultDirectory)
+    let storage = SQLiteStorage(
+      account: account, directory: directory ?? StoreFolder.defaultDirectory,
+      isIncludedInBackups: options.isIncludedInBackups)
     return persist(to: storage, mutations: mutations, options: options, onProblem: onProblem)
   }
 

@@ -7,7 +7,7 @@ import QueryCore
 public struct QueryStore: Sendable {
   /// Settings that few apps change.
   public struct Options: Sendable {
-    /// No maximum age, 50 MB, and only an app sends the outbox.
+    /// No maximum age, 50 MB, no backups, and only an app sends the outbox.
     public static var `default`: Options { Options() }
 
     /// Data that was last updated longer ago than this is a miss, and is deleted. The outbox has no such limit.
@@ -16,12 +16,23 @@ public struct QueryStore: Sendable {
     public var sizeBudget: Int
     /// Whether this process may send the outbox. Nil means yes in an app, and no in an extension such as a widget.
     public var sendsOutbox: Bool?
+    /// Whether the system's backups include the store. They do not by default, because a restored device would send
+    /// the outbox as it was at the time of the backup.
+    public var isIncludedInBackups: Bool = false
 
     /// Options with the given values.
     public init(maxAge: Duration = .forever, sizeBudget: Int = 50_000_000, sendsOutbox: Bool? = nil) {
       self.maxAge = maxAge
       self.sizeBudget = sizeBudget
       self.sendsOutbox = sendsOutbox
+    }
+
+    /// Options that also say whether backups include the store.
+    public init(
+      maxAge: Duration = .forever, sizeBudget: Int = 50_000_000, sendsOutbox: Bool? = nil, isIncludedInBackups: Bool
+    ) {
+      self.init(maxAge: maxAge, sizeBudget: sizeBudget, sendsOutbox: sendsOutbox)
+      self.isIncludedInBackups = isIncludedInBackups
     }
   }
 

@@ -13,7 +13,7 @@ public struct StoreError: Error, Sendable {
     public static let notWritable: Kind = Kind(description: "notWritable")
     /// Another process kept the file locked for too long.
     public static let locked: Kind = Kind(description: "locked")
-    /// The file was damaged. It has been set aside, and a new one takes its place.
+    /// The file was damaged or deleted. A new one takes its place, with as much of the outbox as could be kept.
     public static let damaged: Kind = Kind(description: "damaged")
     /// A later release of the library wrote the file, which is left as it is.
     public static let newerFormat: Kind = Kind(description: "newerFormat")

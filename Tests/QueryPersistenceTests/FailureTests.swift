@@ -122,22 +122,6 @@ import Testing
     #expect(Launch(scratch).title(1) == "New")
   }
 
-  @Test func outboxIsRescuedFromAFileWhoseCacheIsDamaged() async throws {
-    try await populate()
-    let page = try #require(Int(scratch.sql("SELECT rootpage FROM sqlite_master WHERE name = 'entries'")[0]))
-    let size = try #require(Int(scratch.sql("PRAGMA page_size")[0]))
-    var bytes = scratch.bytes(of: scratch.database)
-    bytes.replaceSubrange((page - 1) * size..<page * size, with: Data(repeating: 0xFF, count: size))
-    try scratch.writeDatabase(bytes)
-
-    let first = Launch(scratch, isConnected: false)
-    #expect(first.title(1) == nil && first.problems == [.damaged])
-    try await first.quit()
-    let app = Launch(scratch)
-    await app.test.settle()
-    #expect(app.server.texts == ["unsent"] && app.problems == [])
-  }
-
   @Test func newerFormatIsLeftUntouched() async throws {
     // Copied while open, so that the new version is only in the log, as after a kill.
     let source = Scratch()
@@ -145,7 +129,7 @@ import Testing
     first.save("Saved", as: 1)
     try await first.quit()
     let later = OtherConnection(source.database)
-    try later.run("PRAGMA user_version = 2")
+    try later.run("PRAGMA user_version = 3")
     try scratch.writeDatabase(source.bytes(of: source.database))
     try source.bytes(of: source.database + "-wal").write(to: URL(fileURLWithPath: scratch.database + "-wal"))
     withExtendedLifetime(later) {}

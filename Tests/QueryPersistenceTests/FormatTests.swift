@@ -3,17 +3,12 @@ import QueryPersistence
 import QueryTesting
 import Testing
 
-/// The fixture was written by the first release, and is never written again.
+/// Each fixture was written by the release that introduced its version, and is never written again.
 @MainActor struct FormatTests {
   let scratch = Scratch()
 
-  init() throws {
-    let fixture = URL(fileURLWithPath: #filePath).deletingLastPathComponent()
-      .appendingPathComponent("Fixtures/store-version-1.sqlite")
-    try scratch.writeDatabase(try Data(contentsOf: fixture))
-  }
-
-  @Test func version1EntriesOpen() async throws {
+  @Test(arguments: [1, 2]) func entriesOpen(version: Int) async throws {
+    try scratch.installFixture(version: version)
     let app = Launch(scratch, after: 60, isConnected: false)
     await app.client.invalidateQueries(filter: .key("books"))
     app.client.removeQueries(filter: .tag("even"))
@@ -27,7 +22,8 @@ import Testing
     #expect(app.problems == [])
   }
 
-  @Test func version1OutboxIsSent() async throws {
+  @Test(arguments: [1, 2]) func outboxIsSent(version: Int) async throws {
+    try scratch.installFixture(version: version)
     let keys = try scratch.sql("SELECT id FROM outbox WHERE failure IS NULL ORDER BY position")
     let app = Launch(scratch)
     await app.test.settle()
@@ -37,7 +33,55 @@ import Testing
     #expect(app.store.outbox.first?.parameter(of: Post.self) == "rejected")
   }
 
+  @Test func migrationKeepsEveryRowAndPutsTheOutboxInDoubt() async throws {
+    try scratch.installFixture(version: 1)
+    let queries = [
+      "SELECT json_array(id, name, key, version, path, updated_at, invalidated, last_use, size) FROM entries",
+      "SELECT json_array(entry, hex(validators), hex(value)) FROM contents", "SELECT entry || tag FROM tags",
+      "SELECT json_array(position, id, name, hex(key), hex(parameter), queued_at, failure) FROM outbox",
+    ]
+    let before = try queries.map(scratch.sql)
+    #expect(
+      try SQLiteStorage(account: nil, directory: scratch.directory).outbox().map(\.isInDoubt) == [true, true, true])
+    #expect(try scratch.sql("PRAGMA user_version") == ["2"])
+    #expect(try queries.map(scratch.sql) == before)
+    #expect(try scratch.sql("SELECT DISTINCT stale FROM entries") == ["0"])
+  }
+
+  /// A kill leaves the old file, and some part of the migration's log.
+  @Test func migrationKilledAtAnyPointIsFinishedByTheNextLaunch() async throws {
+    try scratch.installFixture(version: 1)
+    let storage = SQLiteStorage(account: nil, directory: scratch.directory)
+    let mutations = try storage.outbox()
+    let log = withExtendedLifetime(storage) { scratch.bytes(of: scratch.database + "-wal") }
+    try #require(log.count > Scratch.pageSize)
+
+    for length in Array(stride(from: 0, to: log.count, by: 1500)) + [log.count] {
+      let killed = Scratch()
+      try killed.installFixture(version: 1)
+      try log.prefix(length).write(to: URL(fileURLWithPath: killed.database + "-wal"))
+      let app = Launch(killed, isConnected: false)
+      #expect(app.store.outbox.map(\.id) == mutations.map(\.id))
+      #expect(app.title(1) == "Dune" && app.problems == [])
+      try await app.quit()
+    }
+  }
+
+  @Test func outboxCommitsAreFlushedToTheDrive() async throws {
+    let spy = """
+      CREATE TABLE IF NOT EXISTS seen (settings);
+      CREATE TEMP TRIGGER spy AFTER INSERT ON outbox BEGIN
+        INSERT INTO seen SELECT fullfsync || ' ' || synchronous FROM pragma_fullfsync, pragma_synchronous;
+      END
+      """
+    let app = Launch(scratch, storage: SQLiteStorage(account: nil, directory: scratch.directory, setup: spy))
+    app.post("a")
+    try await app.quit()
+    #expect(try scratch.sql("SELECT settings FROM seen") == ["1 2"])
+  }
+
   @Test func newStoreHasTheSchemaOfAMigratedOne() async throws {
+    try scratch.installFixture(version: 1)
     let new = Scratch()
     for place in [scratch, new] {
       let app = Launch(place, isConnected: false)

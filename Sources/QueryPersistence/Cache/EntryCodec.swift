@@ -8,11 +8,22 @@ extension StoredEntry {
     }
     do {
       self.init(
-        id: id, version: Key.persistentVersion, value: try JSON.encode(data), updatedAt: saved.date,
+        id: id, version: Key.persistentVersion, value: try JSON.encode(data), updatedAt: saved.date, isStale: false,
         isInvalidated: saved.isInvalidated, tags: saved.tags, path: SavedPath(declaredBy: key)?.text,
         validators: saved.validators.isEmpty ? nil : try JSON.encode(saved.validators))
     } catch {
       throw StoreError(.notEncodable, "The data of \(Key.self) cannot be saved: \(error).")
+    }
+  }
+
+  /// Throws unless the row decodes to `value` again.
+  func verify<Key: PersistentQueryKey>(holds value: AnyValue, of key: Key) throws {
+    guard let data = value.base as? any Codable else { return }
+    do {
+      guard let mismatch = try RoundTrip.mismatch(of: data, encodedAs: self.value) else { return }
+      throw StoreError(.notEncodable, "\(mismatch) decodes to another value than was encoded")
+    } catch {
+      throw StoreError(.notEncodable, "The data of \(Key.self) is not saved: \(error).")
     }
   }
 

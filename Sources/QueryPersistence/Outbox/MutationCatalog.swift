@@ -19,13 +19,14 @@ struct MutationCatalog: Sendable {
       guard owner == Key.self, let parameter = mutation.parameter(of: Key.self) else {
         throw StoreError(.notEncodable, "\(owner) already has the name \"\(Key.persistentName)\"")
       }
-      let row = StoredMutation(
+      var row = StoredMutation(
         id: mutation.id, name: Key.persistentName, key: try JSON.encode(key), parameter: try JSON.encode(parameter),
         queuedAt: mutation.submittedAt)
       guard row.key.count + row.parameter.count <= StoredEntry.maximumSize else {
         throw StoreError(.notEncodable, "it is larger than \(StoredEntry.maximumSize) bytes")
       }
       _ = try Self.decode(row, as: Key.self)
+      row.checksum = row.contentChecksum
       return row
     } catch {
       throw StoreError(.notEncodable, "\(Key.self) was not saved or sent: \(error).")
@@ -36,6 +37,9 @@ struct MutationCatalog: Sendable {
     guard let type = types[row.name] else {
       throw StoreError(
         .unknownMutation, "The outbox keeps a mutation named \"\(row.name)\", which is not in persist(mutations:).")
+    }
+    guard row.checksum == nil || row.checksum == row.contentChecksum else {
+      throw StoreError(.notDecodable, "The outbox keeps a mutation of type \(type) whose bytes were damaged on disk.")
     }
     do {
       return try Self.decode(row, as: type)

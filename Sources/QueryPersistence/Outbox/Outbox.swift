@@ -50,7 +50,8 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 
   // MARK: From the client to the disk
 
-  func plan(for events: [OutboxEvent]) -> Plan {
+  func plan(for events: [OutboxEvent]) throws -> Plan {
+    try recoverFromDeletion()
     var plan = Plan()
     var new: Set<UUID> = []
     func isActive(_ id: UUID) -> Bool { (active.contains(id) || new.contains(id)) && !plan.ended.contains(id) }
@@ -109,6 +110,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   }
 
   func close() {
+    problems.reporting(recoverFromDeletion)
     (active, claim, maySend) = ([], nil, false)
     list.finish()
   }
@@ -117,11 +119,12 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 
   /// Lists what is on disk, and gives the client whatever waits to be sent, if this process may send it.
   func reload() {
-    // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
-    if active.isEmpty { claim = nil }
     // In this order, a wipe either shows in the backlog or makes the client refuse what is read.
     let era = link.era
     guard backlog.withLock({ $0.wipeTick == nil }) else { return }
+    guard problems.reporting(recoverFromDeletion) != nil else { return }
+    // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
+    if active.isEmpty { claim = nil }
     var waiting = read()
     guard let era, !waiting.isEmpty else { return }
     if claim == nil {
@@ -156,6 +159,23 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     return waiting
   }
 
+  /// Saves the listed mutations again if the store's folder was deleted under them.
+  ///
+  /// Only the sender can tell that from a wipe by another process, which must not be undone. Others report the loss.
+  private func recoverFromDeletion() throws {
+    let rows = list.items.map(\.row)
+    guard !rows.isEmpty else { return }
+    if claim?.wasDeleted == true {
+      try storage.write(rows.map { .enqueue($0) }, limits: .unlimited)
+      claim = storage.claimOutbox()
+      problems.report(StoreError(.damaged, "The store at \(storage.location) was deleted. Its outbox was saved again."))
+    } else if !storage.exists {
+      list.update { $0 = [] }
+      problems.report(
+        StoreError(.damaged, "The store at \(storage.location) was deleted, with \(rows.count) in its outbox."))
+    }
+  }
+
   private func takeClaim() -> Bool {
     if maySend { claim = storage.claimOutbox() }
     return claim != nil
@@ -175,8 +195,8 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 
 extension ArchiveChange.Ending {
   /// What to keep of the error, if it failed.
-  fileprivate var failure: String? {
+  fileprivate var failure: StoredMutation.Failure? {
     guard case .failed(let error) = self else { return nil }
-    return (error as? any LocalizedError)?.errorDescription ?? "\(error)"
+    return StoredMutation.Failure(reason: (error as? any LocalizedError)?.errorDescription ?? "\(error)")
   }
 }

@@ -28,7 +28,7 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
   /// Where it stands.
   public var status: Status { problem != nil ? .unreadable : row.failure != nil ? .failed : .pending }
   /// Why it failed or cannot be read. An error itself does not outlive its launch.
-  public var reason: String? { problem ?? row.failure }
+  public var reason: String? { problem ?? row.failure?.reason }
 
   /// The mutation's key, if it is of that type.
   public func key<Key: DurableMutationKey>(as type: Key.Type) -> Key? {

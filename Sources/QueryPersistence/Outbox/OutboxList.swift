@@ -45,9 +45,11 @@ final class OutboxList: Sendable {
           items.append(OutboxItem(row: row))
         case .setFailure(let id, let failure):
           if let index = items.firstIndex(where: { $0.id == id }) { items[index].row.failure = failure }
+        case .setInDoubt(let id, let isInDoubt):
+          if let index = items.firstIndex(where: { $0.id == id }) { items[index].row.isInDoubt = isInDoubt }
         case .dequeue(let id):
           if let index = items.firstIndex(where: { $0.id == id }) { items.remove(at: index) }
-        case .save, .touch, .invalidate, .remove:
+        case .save, .touch, .markStale, .invalidate, .remove:
           break
         }
       }

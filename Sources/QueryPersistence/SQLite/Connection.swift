@@ -3,6 +3,11 @@ import SQLite3
 
 /// An open SQLite database and its prepared statements. For one thread at a time; releasing it closes it.
 final class Connection {
+  /// SQLite has no error code for a schema that is not the one expected, only these words.
+  private static let schemaErrors: [String] = [
+    "no such table", "no such column", "has no column", "duplicate column", "unsupported file",
+  ]
+
   private let handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
 
@@ -25,6 +30,9 @@ final class Connection {
     sqlite3_file_control(handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved)
     return moved != 0
   }
+
+  /// How many rows the last statement inserted, updated or deleted.
+  var changeCount: Int { Int(sqlite3_changes(handle)) }
 
   /// Runs any number of statements that take no arguments.
   func execute(_ script: String) throws {
@@ -91,9 +99,9 @@ final class Connection {
     case SQLITE_CANTOPEN where sqlite3_system_errno(handle) == ENOSPC: .diskFull
     case SQLITE_READONLY, SQLITE_CANTOPEN, SQLITE_PERM, SQLITE_AUTH: .notWritable
     case SQLITE_BUSY, SQLITE_LOCKED, SQLITE_PROTOCOL: .locked
-    case SQLITE_CORRUPT, SQLITE_NOTADB: .damaged
-    case SQLITE_ERROR where ["no such table", "no such column", "unsupported file"].contains(where: message.hasPrefix):
-      .damaged
+    // None of our statements breaks a constraint, unless an index disagrees with its table.
+    case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_CONSTRAINT: .damaged
+    case SQLITE_ERROR where Self.schemaErrors.contains(where: { message.contains($0) }): .damaged
     case SQLITE_TOOBIG: .tooLarge
     default: .inputOutput
     }

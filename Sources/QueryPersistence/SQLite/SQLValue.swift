@@ -15,6 +15,14 @@ extension Int: SQLValue {
   }
 }
 
+extension Int64: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 { sqlite3_bind_int64(statement, index, self) }
+}
+
+extension Bool: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 { (self ? 1 : 0).bind(to: statement, at: index) }
+}
+
 extension Date: SQLValue {
   func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
     // SQLite would turn NaN into NULL, and fail the whole transaction over it.
@@ -42,9 +50,36 @@ extension Optional: SQLValue where Wrapped: SQLValue {
   }
 }
 
+/// One column of a row, with the type that it has in the file.
+enum Field {
+  case null
+  case integer(Int64)
+  case real(Double)
+  case text(String)
+  case blob(Data)
+
+  var integer: Int64? { if case .integer(let value) = self { value } else { nil } }
+  var text: String? { if case .text(let value) = self { value } else { nil } }
+  /// SQLite stores a whole real number as an integer.
+  var real: Double? { if case .real(let value) = self { value } else { integer.map { Double($0) } } }
+  var data: Data? { if case .blob(let value) = self { value } else { text.map { Data($0.utf8) } } }
+}
+
 /// The current row of a statement.
 struct Row {
   let statement: OpaquePointer?
+
+  var fields: [Field] {
+    (0..<sqlite3_column_count(statement)).map { column in
+      switch sqlite3_column_type(statement, column) {
+      case SQLITE_INTEGER: .integer(sqlite3_column_int64(statement, column))
+      case SQLITE_FLOAT: .real(sqlite3_column_double(statement, column))
+      case SQLITE_TEXT: .text(text(column))
+      case SQLITE_BLOB: .blob(data(column))
+      default: .null
+      }
+    }
+  }
 
   func isNull(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_NULL }
   func integer(_ column: Int32) -> Int { Int(clamping: sqlite3_column_int64(statement, column)) }

@@ -7,6 +7,7 @@ import SQLite3
 /// `readLock` guards `reader` and `wasLocked`; `writeLock` guards `writer`, and is taken first.
 package final class SQLiteStorage: Storage, @unchecked Sendable {
   private let folder: StoreFolder
+  private let isIncludedInBackups: Bool
   /// How many milliseconds a write waits for another process's.
   private let busyTimeout: Int32
   /// Run on the writing connection when it opens.
@@ -19,13 +20,17 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   private let writeLock: NSLock = NSLock()
   private var writer: Connection?
 
-  package init(account: String?, directory: URL, busyTimeout: Int32 = 3000, setup: String = "") {
+  package init(
+    account: String?, directory: URL, isIncludedInBackups: Bool = false, busyTimeout: Int32 = 3000, setup: String = ""
+  ) {
     self.folder = StoreFolder(account: account, in: directory)
+    self.isIncludedInBackups = isIncludedInBackups
     self.busyTimeout = busyTimeout
     self.setup = setup
   }
 
   package var location: String { folder.path }
+  package var exists: Bool { folder.hasDatabase }
 
   package func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
     try read { try $0.entry(id) } ?? nil
@@ -75,7 +80,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
 
   package func claimOutbox() -> (any OutboxClaim)? {
     try? folder.create()
-    return SenderPipe(in: folder)
+    return SenderPipe(in: folder, timeout: busyTimeout)
   }
 
   // MARK: Connections
@@ -88,12 +93,12 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
         return try connection.transaction(writing: false) { try body(connection) }
       }
       if let value { return value }
-    } catch StoreError.Kind.locked {
+    } catch StoreError.Kind.locked where !folder.isLocked {
       readLock.withLock { (reader, wasLocked) = (nil, true) }
       throw explained(StoreError(.locked, "another process has locked it"))
     } catch {}
     guard folder.hasDatabase else { return nil }
-    // The file needs what only a writer can do: migration, recovery from a crash, or setting aside.
+    // Only a writer can migrate the file, recover it from a crash, salvage it, or wait while another process does.
     return try writing(creating: false) { connection in
       try connection.transaction(writing: false) { try body(connection) }
     }
@@ -103,7 +108,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   private func openReader() throws -> Connection? {
     if let reader, !reader.hasMoved { return reader }
     reader = nil
-    guard folder.hasDatabase else { return nil }
+    guard folder.hasDatabase, !folder.isSalvaging else { return nil }
     // This may be the main thread: wait briefly, and not again for each row of a list.
     let connection = try Connection(
       path: folder.database, flags: SQLITE_OPEN_READONLY, busyTimeout: wasLocked ? 0 : min(busyTimeout, 250))
@@ -119,7 +124,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
         guard creating || folder.hasDatabase else { return nil }
         return try body(try openWriter())
       } catch let error as StoreError where error.kind == .damaged {
-        throw explained(setAside(after: error))
+        throw explained(salvage(after: error))
       } catch {
         writer = nil
         throw explained(error)
@@ -127,7 +132,7 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     }
   }
 
-  /// Call with `writeLock` held, as the rest of these.
+  /// Call with `writeLock` held, like the functions below.
   private func openWriter() throws -> Connection {
     if let writer, !writer.hasMoved { return writer }
     writer = nil
@@ -138,28 +143,49 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
       throw error
     } catch {}
     try folder.create()
+    folder.setExcludedFromBackups(!isIncludedInBackups)
+    // SQLite fails at once, without waiting, when two connections turn on the write-ahead log together.
+    return try folder.withLock(timeout: busyTimeout) {
+      guard !folder.isSalvaging else { throw StoreError(.damaged, "it was found damaged earlier") }
+      return try connectWriter()
+    }
+  }
+
+  /// Call with the folder locked.
+  private func connectWriter() throws -> Connection {
     let connection = try Connection(
       path: folder.database, flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, busyTimeout: busyTimeout)
     writer = connection
+    // On Apple's systems a plain `fsync` leaves the data in the drive's cache.
+    try connection.execute("PRAGMA fullfsync = ON")
     try Schema.migrate(connection)
     try connection.execute(setup)
     return connection
   }
 
-  /// Moves a damaged file away, and starts a new one with as much of the outbox as could be read.
-  private func setAside(after damage: StoreError) -> any Error {
-    let unsent: [StoredMutation] = (try? writer?.outbox()) ?? []
+  /// Sets a damaged file aside, and starts a new one with every mutation that can be read. Returns what to report.
+  private func salvage(after damage: StoreError) -> any Error {
+    defer { writer = nil }
     do {
-      let destination = try readLock.withLock {
-        let wasMovedByAnother = writer?.hasMoved ?? false
-        (reader, writer) = (nil, nil)
-        return wasMovedByAnother ? nil : try folder.setAsideDatabase()
+      return try folder.withLock(timeout: busyTimeout) {
+        // Another process may have replaced the file already.
+        guard writer?.hasMoved == false || folder.isSalvaging else { return damage }
+        // This reads only the index, which may have outlived the rows.
+        let expected = try? writer?.integer("SELECT count(*) FROM outbox")
+        let damaged = try readLock.withLock {
+          (reader, writer) = (nil, nil)
+          return try folder.beginSalvage()
+        }
+        let mutations = damaged.outbox
+        let fresh = try connectWriter()
+        try fresh.execute("PRAGMA synchronous = FULL")
+        try fresh.transaction(writing: true) { for mutation in mutations { try fresh.apply(.enqueue(mutation)) } }
+        let lost = expected.flatMap { $0 >= mutations.count ? "\($0 - mutations.count)" : nil } ?? "any others"
+        return StoreError(
+          .damaged,
+          "\(damage). Of its outbox, \(mutations.count) kept and \(lost) lost. It was set aside in \(try folder.endSalvage())"
+        )
       }
-      guard let destination else { return damage }
-      if !unsent.isEmpty, let fresh = try? openWriter() {
-        try? fresh.transaction(writing: true) { for mutation in unsent { try fresh.apply(.enqueue(mutation)) } }
-      }
-      return StoreError(.damaged, "\(damage). It was set aside in \(destination)")
     } catch {
       return error
     }

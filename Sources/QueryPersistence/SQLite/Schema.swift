@@ -4,7 +4,7 @@ enum Schema {
   static let applicationID: Int = 0x5355_4951
 
   /// Step N turns version N into version N + 1; version 0 is an empty file. A released step never changes.
-  static let migrations: [String] = [version1]
+  static let migrations: [String] = [version1, version2]
 
   /// The file's version, which is at most the current one.
   static func version(of connection: Connection) throws -> Int {
@@ -85,5 +85,17 @@ enum Schema {
       queued_at REAL NOT NULL,
       failure TEXT
     );
+    """
+
+  // Format 1 did not record tries, so any of its mutations may already have reached the server.
+  private static let version2: String = """
+    ALTER TABLE entries ADD COLUMN stale INTEGER NOT NULL DEFAULT 0;
+
+    ALTER TABLE outbox ADD COLUMN in_doubt INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE outbox ADD COLUMN failure_status INTEGER;
+    ALTER TABLE outbox ADD COLUMN failure_body BLOB;
+    ALTER TABLE outbox ADD COLUMN payload BLOB;
+    ALTER TABLE outbox ADD COLUMN mismatch TEXT;
+    ALTER TABLE outbox ADD COLUMN checksum INTEGER;
     """
 }

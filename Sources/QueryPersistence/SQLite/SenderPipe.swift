@@ -11,10 +11,11 @@ final class SenderPipe: OutboxClaim {
   private let reader: Int32
 
   /// Fails while another process, or another store in this one, has the right.
-  init?(in folder: StoreFolder) {
+  init?(in folder: StoreFolder, timeout: Int32) {
     let pipe = folder.senderPipe
-    let opened = Self.ifAbandoned(in: folder) {
-      unlink(pipe)
+    // The lock makes sure that of two who ask at once, one wins.
+    let opened: Int32? = try? folder.withLock(timeout: timeout) {
+      guard Self.removeUnlessHeld(pipe) else { return nil }
       mkfifo(pipe, 0o600)
       return open(pipe, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
     }
@@ -25,26 +26,32 @@ final class SenderPipe: OutboxClaim {
 
   deinit {
     guard reader >= 0 else { return }
-    // Unlink first. Once the pipe is closed, another process may put its own at this path.
-    unlink(path)
+    // Unlink first. Once the pipe is closed or deleted, another process may put its own at this path.
+    if !wasDeleted { unlink(path) }
     close(reader)
   }
 
-  static func removeIfAbandoned(in folder: StoreFolder) {
-    _ = ifAbandoned(in: folder) { unlink(folder.senderPipe) }
+  var wasDeleted: Bool {
+    var (held, named) = (stat(), stat())
+    guard fstat(reader, &held) == 0 else { return false }
+    return lstat(path, &named) == 0 ? named.st_ino != held.st_ino : errno == ENOENT
   }
 
-  /// Runs `body` if the pipe has no reader. The folder is locked for that instant, so that of two who ask, one wins.
-  private static func ifAbandoned(in folder: StoreFolder, _ body: () -> Int32) -> Int32? {
-    let directory = open(folder.path, O_RDONLY | O_CLOEXEC)
-    guard directory >= 0 else { return body() }
-    defer { close(directory) }
-    if flock(directory, LOCK_EX | LOCK_NB) != 0, errno == EWOULDBLOCK { return nil }
-    // Closing alone would not unlock while a child process that is starting shares the descriptor.
-    defer { flock(directory, LOCK_UN) }
-    let probe = open(folder.senderPipe, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
-    guard probe >= 0 else { return body() }
-    close(probe)
-    return nil
+  static func removeIfAbandoned(in folder: StoreFolder) {
+    _ = try? folder.withLock(timeout: 0) { removeUnlessHeld(folder.senderPipe) }
+  }
+
+  /// Clears the path, unless a pipe with a reader is there. A restored or copied folder may have a plain file instead.
+  private static func removeUnlessHeld(_ path: String) -> Bool {
+    var file = stat()
+    guard lstat(path, &file) == 0 else { return true }
+    guard file.st_mode & S_IFMT == S_IFIFO else {
+      try? FileManager.default.removeItem(atPath: path)
+      return true
+    }
+    // Opening a pipe for writing, without waiting, succeeds only if it has a reader.
+    let probe = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+    if probe >= 0 { close(probe) } else { unlink(path) }
+    return probe < 0
   }
 }

@@ -3,15 +3,20 @@ import Foundation
 // The store's reads and writes as SQL. Each one that names an entry, a tag or a path goes through an index.
 extension Connection {
   func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
+    // The row is read by its id, so that its name and key come from the table and can be checked against the index.
     let sql = """
-      SELECT id, version, value, updated_at, invalidated, path, validators
-      FROM entries JOIN contents ON entry = id WHERE name = ? AND key = ?
+      SELECT id, version, value, updated_at, stale, invalidated, path, validators, name, key
+      FROM entries JOIN contents ON entry = id WHERE id = (SELECT id FROM entries WHERE name = ? AND key = ?)
       """
     return try rows(sql, [id.name, id.key]) { row in
+      guard StoredEntry.ID(name: row.text(8), key: row.text(9)) == id else {
+        throw StoreError(.damaged, "its index of keys leads to another key's row")
+      }
       let tags = try rows("SELECT tag FROM tags WHERE entry = ?", [row.integer(0)]) { $0.text(0) }
       return StoredEntry(
-        id: id, version: row.integer(1), value: row.data(2), updatedAt: row.date(3), isInvalidated: row.integer(4) != 0,
-        tags: Set(tags), path: row.isNull(5) ? nil : row.text(5), validators: row.isNull(6) ? nil : row.data(6))
+        id: id, version: row.integer(1), value: row.data(2), updatedAt: row.date(3), isStale: row.integer(4) != 0,
+        isInvalidated: row.integer(5) != 0, tags: Set(tags), path: row.isNull(6) ? nil : row.text(6),
+        validators: row.isNull(7) ? nil : row.data(7))
     }.first
   }
 
@@ -26,13 +31,14 @@ extension Connection {
   }
 
   func outbox() throws -> [StoredMutation] {
-    try rows("SELECT id, name, key, parameter, queued_at, failure FROM outbox ORDER BY position") { row in
-      UUID(uuidString: row.text(0)).map { id in
-        StoredMutation(
-          id: id, name: row.text(1), key: row.data(2), parameter: row.data(3), queuedAt: row.date(4),
-          failure: row.isNull(5) ? nil : row.text(5))
-      }
-    }.compactMap { $0 }
+    // A row that its index has lost could not be deleted, and would be sent again without end.
+    guard try rows("PRAGMA integrity_check(outbox)", as: { $0.text(0) }) == ["ok"] else {
+      throw StoreError(.damaged, "its outbox fails SQLite's integrity check")
+    }
+    return try rows("SELECT * FROM outbox ORDER BY position") { row in
+      guard let mutation = StoredMutation(row.fields) else { throw StoreError(.damaged, "its outbox has a broken row") }
+      return mutation
+    }
   }
 
   func apply(_ change: StorageChange) throws {
@@ -41,16 +47,20 @@ extension Connection {
       try save(entry)
     case .touch(let id):
       try run("UPDATE entries SET last_use = \(Self.nextUse)", where: .entry(id))
+    case .markStale(let selection):
+      try run("UPDATE entries SET stale = 1", where: selection)
     case .invalidate(let selection):
       try run("UPDATE entries SET invalidated = 1", where: selection)
     case .remove(let selection):
       try run("DELETE FROM entries", where: selection)
     case .enqueue(let mutation):
-      try run(
-        "INSERT OR IGNORE INTO outbox (id, name, key, parameter, queued_at, failure) VALUES (?, ?, ?, ?, ?, ?)",
-        [mutation.id.uuidString, mutation.name, mutation.key, mutation.parameter, mutation.queuedAt, mutation.failure])
+      try enqueue(mutation)
     case .setFailure(let id, let failure):
-      try run("UPDATE outbox SET failure = ? WHERE id = ?", [failure, id.uuidString])
+      try run(
+        "UPDATE outbox SET failure = ?, failure_status = ?, failure_body = ? WHERE id = ?",
+        [failure?.reason, failure?.status, failure?.body, id.uuidString])
+    case .setInDoubt(let id, let isInDoubt):
+      try run("UPDATE outbox SET in_doubt = ? WHERE id = ?", [isInDoubt, id.uuidString])
     case .dequeue(let id):
       try run("DELETE FROM outbox WHERE id = ?", [id.uuidString])
     }
@@ -58,10 +68,9 @@ extension Connection {
 
   func trim(to limits: StorageLimits) throws {
     try run("DELETE FROM entries WHERE updated_at < ?", [limits.oldestDate])
-    while try integer("SELECT size FROM totals") ?? 0 > limits.size,
-      let leastUsed = try integer("SELECT id FROM entries ORDER BY last_use LIMIT 1")
-    {
-      try run("DELETE FROM entries WHERE id = ?", [leastUsed])
+    while let size = try integer("SELECT size FROM totals"), size > max(limits.size, 0) {
+      try run("DELETE FROM entries WHERE id = (SELECT id FROM entries ORDER BY last_use LIMIT 1)")
+      guard changeCount > 0 else { throw StoreError(.damaged, "its entries disagree with their index or their total") }
     }
   }
 
@@ -72,21 +81,51 @@ extension Connection {
     try apply(.remove(.entry(entry.id)))
     try run(
       """
-      INSERT INTO entries (name, key, version, path, updated_at, invalidated, size, last_use)
-      VALUES (?, ?, ?, ?, ?, ?, ?, \(Self.nextUse))
+      INSERT INTO entries (name, key, version, path, updated_at, stale, invalidated, size, last_use)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, \(Self.nextUse))
       """,
       [
-        entry.id.name, entry.id.key, entry.version, entry.path, entry.updatedAt, entry.isInvalidated ? 1 : 0,
+        entry.id.name, entry.id.key, entry.version, entry.path, entry.updatedAt, entry.isStale, entry.isInvalidated,
         entry.size,
       ])
     // Neither of these changes `last_insert_rowid()`: one repeats it, and the other's table has no row ids.
     try run("INSERT INTO contents VALUES (last_insert_rowid(), ?, ?)", [entry.validators, entry.value])
-    for tag in entry.tags { try run("INSERT INTO tags VALUES (last_insert_rowid(), ?)", [tag.canonical]) }
+    for tag in entry.tags { try run("INSERT OR IGNORE INTO tags VALUES (last_insert_rowid(), ?)", [tag.canonical]) }
+  }
+
+  private func enqueue(_ row: StoredMutation) throws {
+    try run(
+      """
+      INSERT OR IGNORE INTO outbox (
+        id, name, key, parameter, queued_at, failure, in_doubt, failure_status, failure_body, payload, mismatch, checksum
+      ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+      """,
+      [
+        row.id.uuidString, row.name, row.key, row.parameter, row.queuedAt, row.failure?.reason, row.isInDoubt,
+        row.failure?.status, row.failure?.body, row.payload, row.mismatch, row.checksum,
+      ])
   }
 
   private func run(_ sql: String, where selection: StoredEntry.Selection) throws {
     let (clause, arguments) = selection.clause
     try run(sql + clause, arguments)
+  }
+}
+
+extension StoredMutation {
+  /// Reads the outbox's columns in their order. A row from format 1 ends after `failure`.
+  init?(_ fields: [Field]) {
+    func column(_ index: Int) -> Field { index < fields.count ? fields[index] : .null }
+    guard let id = column(1).text.flatMap({ UUID(uuidString: $0) }), let name = column(2).text,
+      let key = column(3).data, let parameter = column(4).data, let queuedAt = column(5).real
+    else { return nil }
+    let failure = column(6).text.map { reason in
+      Failure(reason: reason, status: column(8).integer.map { Int(clamping: $0) }, body: column(9).data)
+    }
+    self.init(
+      id: id, name: name, key: key, parameter: parameter, queuedAt: Date(timeIntervalSinceReferenceDate: queuedAt),
+      failure: failure, isInDoubt: column(7).integer != 0, payload: column(10).data, mismatch: column(11).text,
+      checksum: column(12).integer)
   }
 }
 

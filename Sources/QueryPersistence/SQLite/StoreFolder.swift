@@ -4,13 +4,19 @@ import Foundation
 struct StoreFolder: Sendable {
   let path: String
 
-  /// The folder for `account` inside `directory`. No two accounts share one, even where file names ignore case.
   init(account: String?, in directory: URL) {
-    let escaped = account?.canonical.utf8.map { byte in
+    path = directory.path + "/" + (account.map(Self.name) ?? "default")
+  }
+
+  /// No two accounts share a name, even where file names ignore case.
+  private static func name(for account: String) -> String {
+    let bytes = Array(account.canonical.utf8)
+    let escaped = bytes.prefix(longestName).map { byte in
       let isPlain = "abcdefghijklmnopqrstuvwxyz0123456789-".utf8.contains(byte)
       return isPlain ? String(UnicodeScalar(byte)) : (byte < 16 ? "_0" : "_") + String(byte, radix: 16)
     }
-    path = directory.path + "/" + (escaped.map { "account-" + $0.joined() } ?? "default")
+    let name = "account-" + escaped.joined()
+    return name.utf8.count <= longestName ? name : "account." + SHA256.hex(of: bytes)
   }
 
   /// Where stores go unless the app says otherwise. Not Caches, which the system may empty, except where it must be.
@@ -29,22 +35,73 @@ struct StoreFolder: Sendable {
   var senderPipe: String { path + "/sender" }
   var hasDatabase: Bool {
     // A database that is there but out of reach must give an error, not pass for an empty one.
-    access(database, F_OK) == 0 || errno == EACCES || errno == EPERM
+    access(database, F_OK) == 0 || errno == EACCES || errno == EPERM || isSalvaging
   }
 
   func create() throws {
     try Self.makeDirectory(path)
   }
 
-  /// Moves the database into a new subfolder, and returns that.
-  func setAsideDatabase() throws -> String {
-    let destination = "\(path)/\(Self.damagedPrefix)\(UUID().uuidString)"
-    try Self.makeDirectory(destination)
-    for name in Self.databaseFiles where rename("\(path)/\(name)", "\(destination)/\(name)") != 0 && errno != ENOENT {
-      throw StoreError(.notWritable, "it is damaged, and cannot be set aside: \(String(cString: strerror(errno)))")
+  /// A restored backup would send an old outbox again. The mark covers everything in the folder.
+  func setExcludedFromBackups(_ isExcluded: Bool) {
+    #if canImport(Darwin)
+      var url = URL(fileURLWithPath: path)
+      var values = URLResourceValues()
+      values.isExcludedFromBackup = isExcluded
+      // A volume that cannot keep the mark can still keep the store.
+      try? url.setResourceValues(values)
+    #endif
+  }
+
+  // MARK: Locking
+
+  /// Runs `body` while no other store, in any process, is creating, migrating, salvaging or claiming this one.
+  /// - Parameter timeout: How many milliseconds to wait for one that is.
+  func withLock<Value>(timeout: Int32, _ body: () throws -> Value) throws -> Value {
+    let directory = open(path, O_RDONLY | O_CLOEXEC)
+    guard directory >= 0 else { return try body() }
+    defer { close(directory) }
+    var waited: Int32 = 0
+    while flock(directory, LOCK_EX | LOCK_NB) != 0, errno == EWOULDBLOCK {
+      guard waited < timeout else { throw StoreError(.locked, "another process has locked its folder") }
+      usleep(1000)
+      waited += 1
     }
+    // Closing alone would not unlock while a child process that is starting shares the descriptor.
+    defer { flock(directory, LOCK_UN) }
+    return try body()
+  }
+
+  var isLocked: Bool { (try? withLock(timeout: 0) {}) == nil }
+
+  // MARK: Salvage
+
+  /// Whether a damaged database has been set aside, and its outbox is not yet safe in a new one.
+  var isSalvaging: Bool { access(salvageFolder, F_OK) == 0 }
+
+  /// Sets the database aside and returns its contents. After a kill at any step, calling it again carries on.
+  func beginSalvage() throws -> DamagedDatabase {
+    let damaged = "\(salvageFolder)/\(Self.databaseName)"
+    if access(damaged, F_OK) == 0 {
+      // This is a replacement that was not finished.
+      try deleteDatabase()
+    } else {
+      try Self.makeDirectory(salvageFolder)
+      for name in Self.databaseFiles { try Self.move("\(path)/\(name)", to: "\(salvageFolder)/\(name)") }
+    }
+    return DamagedDatabase(file: try Self.contents(of: damaged), log: try Self.contents(of: damaged + "-wal"))
+  }
+
+  /// Returns the folder in which the damaged database stays.
+  func endSalvage() throws -> String {
+    let destination = "\(path)/\(Self.damagedPrefix)\(UUID().uuidString)"
+    try Self.move(salvageFolder, to: destination)
     return destination
   }
+
+  private var salvageFolder: String { "\(path)/\(Self.damagedPrefix)salvaging" }
+
+  // MARK: Deleting
 
   func deleteDatabase() throws {
     try delete(Self.databaseFiles)
@@ -58,6 +115,8 @@ struct StoreFolder: Sendable {
     rmdir(path)
   }
 
+  /// The most bytes that file systems allow in a name.
+  private static let longestName: Int = 255
   private static let databaseName: String = "store.sqlite"
   private static let damagedPrefix: String = "damaged-"
   /// The database comes last: a log left behind without it could be taken for its successor's.
@@ -71,6 +130,15 @@ struct StoreFolder: Sendable {
         throw StoreError(.notWritable, "\(file) cannot be deleted: \(error.localizedDescription)")
       }
     }
+  }
+
+  private static func move(_ path: String, to destination: String) throws {
+    guard rename(path, destination) != 0, errno != ENOENT else { return }
+    throw StoreError(.notWritable, "it is damaged, and cannot be set aside: \(String(cString: strerror(errno)))")
+  }
+
+  private static func contents(of path: String) throws -> Data {
+    access(path, F_OK) == 0 ? try Data(contentsOf: URL(fileURLWithPath: path)) : Data()
   }
 
   private static func makeDirectory(_ path: String) throws {

@@ -8,6 +8,9 @@ package protocol Storage: Sendable {
   /// The same for any two storages that hold the same data.
   var location: String { get }
 
+  /// False before the first write, after a wipe, and if the files were deleted from outside.
+  var exists: Bool { get }
+
   func entry(_ id: StoredEntry.ID) throws -> StoredEntry?
   /// The selected entries' tags, without reading their values.
   func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>]
@@ -26,35 +29,43 @@ package protocol Storage: Sendable {
   func claimOutbox() -> (any OutboxClaim)?
 }
 
-package protocol OutboxClaim: AnyObject, Sendable {}
+package protocol OutboxClaim: AnyObject, Sendable {
+  /// Whether the storage was deleted from outside while this was held. A wipe does not count.
+  var wasDeleted: Bool { get }
+}
 
 package enum StorageChange: Sendable {
   case save(StoredEntry)
   /// Makes an entry the most recently used.
   case touch(StoredEntry.ID)
+  case markStale(StoredEntry.Selection)
   case invalidate(StoredEntry.Selection)
   case remove(StoredEntry.Selection)
   case enqueue(StoredMutation)
   /// Marks a mutation as failed for good, or with nil as waiting again.
-  case setFailure(UUID, String?)
+  case setFailure(UUID, StoredMutation.Failure?)
+  case setInDoubt(UUID, Bool)
   case dequeue(UUID)
 
   var changesOutbox: Bool {
     switch self {
-    case .save, .touch, .invalidate, .remove: false
-    case .enqueue, .setFailure, .dequeue: true
+    case .save, .touch, .markStale, .invalidate, .remove: false
+    case .enqueue, .setFailure, .setInDoubt, .dequeue: true
     }
   }
 
   var addsRow: Bool {
     switch self {
     case .save, .enqueue: true
-    case .touch, .invalidate, .remove, .setFailure, .dequeue: false
+    case .touch, .markStale, .invalidate, .remove, .setFailure, .setInDoubt, .dequeue: false
     }
   }
 }
 
 package struct StorageLimits: Sendable {
+  static let unlimited: StorageLimits = StorageLimits(
+    oldestDate: Date(timeIntervalSinceReferenceDate: -.infinity), size: .max)
+
   /// Entries last updated before this are dropped.
   package var oldestDate: Date
   /// The most that the sizes of all entries may add up to.

@@ -25,6 +25,9 @@ package struct StoredEntry: Sendable {
   package var version: Int
   package var value: Data
   package var updatedAt: Date
+  /// It should be refreshed, whatever its age.
+  package var isStale: Bool
+  /// All of it is wrong, until it is reloaded whole.
   package var isInvalidated: Bool
   package var tags: Set<String>
   /// The path that the key declares, if any, so that prefix filters reach key types that this launch never used.
@@ -40,6 +43,14 @@ package struct StoredEntry: Sendable {
 
 /// A durable mutation, encoded.
 package struct StoredMutation: Equatable, Sendable {
+  /// How a mutation failed for good.
+  package struct Failure: Equatable, Sendable {
+    package var reason: String
+    /// The status and body of the server's reply, if there was one.
+    package var status: Int?
+    package var body: Data?
+  }
+
   /// Also its idempotency key.
   package var id: UUID
   /// The mutation type's stable name.
@@ -47,6 +58,23 @@ package struct StoredMutation: Equatable, Sendable {
   package var key: Data
   package var parameter: Data
   package var queuedAt: Date
-  /// Why it failed for good. Nil while it waits to be sent.
-  package var failure: String?
+  /// Nil while it waits to be sent.
+  package var failure: Failure?
+  /// Whether the server may have applied an earlier try.
+  package var isInDoubt: Bool = false
+  /// What every try sends, if the key fixed that at submission, as an HTTP key does its body.
+  package var payload: Data?
+  /// Where the key or the parameter decodes to another value than was submitted, if anywhere.
+  package var mismatch: String?
+  /// ``contentChecksum`` at submission. Nil in a row from format 1.
+  package var checksum: Int64?
+
+  /// FNV-1a over what is sent. SQLite notices damage to its own structures, but not to the bytes of a value.
+  var contentChecksum: Int64 {
+    var hash: UInt64 = 0xCBF2_9CE4_8422_2325
+    for part in [key, parameter, payload ?? Data()] {
+      for byte in part { hash = (hash ^ UInt64(byte)) &* 0x100_0000_01B3 }
+    }
+    return Int64(bitPattern: hash)
+  }
 }

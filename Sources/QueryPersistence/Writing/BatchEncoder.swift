@@ -31,14 +31,20 @@ struct BatchEncoder {
         changes.append(.remove(.entry(id)))
       case .saved(var saved):
         saved.isInvalidated = saved.isInvalidated || row.isInvalidated
-        // If the value cannot be saved, the older one on disk must not look fresh.
-        let entry = problems.reporting { try encode(saved, of: key.base, id: id) }
-        changes.append(entry.map { .save($0) } ?? .invalidate(.entry(id)))
+        changes.append(change(saving: saved, of: key.base, id: id))
         if !sweeps.isEmpty { unwritten[id] = key.base.standIn(tags: saved.tags) }
       }
     }
     try addSweeps(before: .max)
     return changes
+  }
+
+  private func change(saving saved: SavedValue, of key: any PersistentQueryKey, id: StoredEntry.ID) -> StorageChange {
+    // If the value cannot be saved, the older one on disk must not look fresh.
+    guard let entry = problems.reporting({ try encode(saved, of: key, id: id) }) else { return .invalidate(.entry(id)) }
+    // If its type changes what it encodes, the older one cannot be trusted at all.
+    let isFaithful = problems.reporting { try entry.verify(holds: saved.value, of: key) } != nil
+    return isFaithful ? .save(entry) : .remove(.entry(id))
   }
 
   private func encode(_ saved: SavedValue, of key: any PersistentQueryKey, id: StoredEntry.ID) throws -> StoredEntry {

@@ -31,6 +31,7 @@ struct ProblemLog: Sendable {
   }
 
   /// Nil if `body` throws.
+  @discardableResult
   func reporting<Value>(_ body: () throws -> Value?) -> Value? {
     do {
       return try body()

@@ -25,7 +25,7 @@ struct StoreWriter: Sendable {
         try storage.wipe()
         backlog.withLock { $0.didWipe(for: batch) }
       }
-      let plan = outbox.plan(for: events)
+      let plan = try outbox.plan(for: events)
       valuesError = try problems.retryingAfterDamage {
         try write(try encoder.changes(for: batch), and: plan.changes, limits: limits)
       }

@@ -44,6 +44,8 @@ import QueryTesting
     client.getQueryData(key: key, as: Book.self).flatMap { _ in client.getQuery(key: key)?.isInvalidated }
   }
 
+  var queuedTexts: [String] { store.outbox.compactMap { $0.parameter(of: Post.self) } }
+
   func observe(_ id: Int) -> QueryObserver<Book> {
     let observer = QueryObserver(client: client, request: QueryRequest(SavedBook(id: id)))
     observer.subscribe()

@@ -4,6 +4,8 @@ import Testing
 
 /// A temporary directory for stores, with ways to look at their files from outside the library.
 final class Scratch: Sendable {
+  static let pageSize = 4096
+
   let directory = FileManager.default.temporaryDirectory.appendingPathComponent("query-tests-\(UUID())")
 
   /// The default account's folder and database.
@@ -29,6 +31,24 @@ final class Scratch: Sendable {
   func writeDatabase(_ data: Data) throws {
     try FileManager.default.createDirectory(atPath: folder, withIntermediateDirectories: true)
     try data.write(to: URL(fileURLWithPath: database))
+  }
+
+  func changeDatabase(_ change: (inout Data) -> Void) throws {
+    var data = bytes(of: database)
+    change(&data)
+    try writeDatabase(data)
+  }
+
+  /// The bytes of the first page of a table or an index.
+  func rootPage(of name: String) throws -> Range<Int> {
+    let number = try #require(Int(sql("SELECT rootpage FROM sqlite_master WHERE name = '\(name)'")[0]))
+    return (number - 1) * Self.pageSize..<number * Self.pageSize
+  }
+
+  func installFixture(version: Int) throws {
+    let fixture = URL(fileURLWithPath: #filePath).deletingLastPathComponent().deletingLastPathComponent()
+      .appendingPathComponent("Fixtures/store-version-\(version).sqlite")
+    try writeDatabase(try Data(contentsOf: fixture))
   }
 
   /// Runs SQL on a connection of its own, and returns the first column.

@@ -20,6 +20,7 @@ final class WatchedStorage: Storage {
 
   var log: Log { state.withLock { $0 } }
   var location: String { base.location }
+  var exists: Bool { base.exists }
 
   func duringNextWrite(_ body: @escaping @Sendable () -> Void) { state.withLock { $0.duringWrite = body } }
 
