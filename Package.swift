@@ -65,7 +65,8 @@ let support: [Target] = [
 let tests: [Target] = [
   .testTarget(name: "QueryCoreTests", dependencies: ["QueryTesting", "Replay"], exclude: ["Fixtures"]),
   .testTarget(name: "QueryTestingTests", dependencies: ["QueryTesting"]),
-  .testTarget(name: "QueryHTTPTests", dependencies: ["QueryHTTP", "QueryTesting", "LoopbackServer"]),
+  .testTarget(
+    name: "QueryHTTPTests", dependencies: ["QueryHTTP", "QueryPersistence", "QueryTesting", "LoopbackServer"]),
   .testTarget(
     name: "QueryPersistenceTests", dependencies: ["QueryPersistence", "QueryTesting"] + sqlite, exclude: ["Fixtures"]),
 ]

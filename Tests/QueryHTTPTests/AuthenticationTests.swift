@@ -2,6 +2,7 @@ import Foundation
 import LoopbackServer
 import QueryCore
 import QueryHTTP
+import QueryTesting
 import Testing
 
 /// An app's side of authentication.
@@ -152,13 +153,71 @@ private struct Refused: Error {}
   }
 
   @Test func aRefreshThatWaitsForItselfSaysSo() async throws {
-    let site = try guardedSite()
-    site.client.http.transport = StubTransport { _ in HTTPResponse(status: 401) }
-    site.client.http.timeout = .seconds(1)
+    let test = TestQueryClient()
+    let site = try Site(client: test.client, replies: Reply(status: 401))
     account.signIn(to: site) { [weak client = site.client] in try await client?.fetchQuery(Get<String>(url: "/refresh"))
     }
-    #expect(try await failure { try await site.book() }.description.contains("usesAuthentication must be false"))
+    let fetch = test.start { try await site.book() }
+    await test.advance(by: .seconds(60))
+    #expect(try await failure { try await fetch.value }.description.contains("usesAuthentication must be false"))
     #expect(account.counts == [1, 0])
+  }
+
+  @Test(arguments: [Reply(status: 403, headers: ["Retry-After": "60"]), Reply(status: 503)])
+  func aBusyTokenServerIsNoRefusal(reply: Reply) async throws {
+    let site = try Site(replies: Reply(status: 401), reply)
+    site.client.http.retryableStatuses = []
+    account.signIn(to: site) { [weak client = site.client] in
+      try await client?.send(Get<String>(url: "/refresh", usesAuthentication: false))
+    }
+    #expect(try await failure { try await site.book() }.kind == .status)
+    #expect(account.counts == [1, 0])
+  }
+
+  @Test(arguments: ["good-token", "worse-token"])
+  func theAppSaysWhatAnExpiredTokenLooksLike(fresh: String) async throws {
+    let site = try Site { request in
+      let given = request.header("Authorization") ?? ""
+      return .json(given == "Bearer good-token" ? Book.emmaJSON : #"{"errors":["UNAUTHENTICATED \#(given)"]}"#)
+    }
+    account.signIn(to: site) { fresh }
+    site.client.http.authentication?.isExpired = { $0.text.contains("UNAUTHENTICATED") }
+    if fresh == "good-token" {
+      #expect(try await site.book() == .emma)
+    } else {
+      let error = try await failure { try await site.get(NoContent.self) }
+      #expect(error.kind == .authenticationRefused && error.response?.text.contains("Bearer <hidden>") == true)
+    }
+    #expect(account.counts == [1, 0] && site.server.requests.count == 2)
+  }
+
+  @Test func aFixedTokenIsSentOnce() async throws {
+    let site = try guardedSite()
+    site.client.http.authentication = HTTPAuthentication(token: { "fixed-token" })
+    #expect(try await failure { try await site.book() }.status == 401)
+    #expect(site.sent("Authorization") == ["Bearer fixed-token"])
+  }
+
+  @Test(
+    arguments: [
+      "ab/cd+ef&gh==", #"ab\/cd+ef&gh=="#, #"ab/cd\u002Bef\u0026gh\u003d\u003d"#, #"\u0061b\\\/cd+ef&gh=="#,
+      "ab%2Fcd%2bef%26gh%3D%3D", "ab&#x2F;cd&#43;ef&amp;gh==",
+    ], [200, 403])
+  func aQuotedTokenIsHiddenHoweverItIsEscaped(quoted: String, status: Int) async throws {
+    let site = try Site(replies: .json(#"{"error":"bad \#(quoted)."}"#, status: status, headers: ["X-Why": quoted]))
+    site.client.http.authentication = HTTPAuthentication(header: "X-Pass", prefix: "id=", token: { "ab/cd+ef&gh==" })
+    let reply = try await failure { try await site.book() }.response
+    #expect(reply?.text == #"{"error":"bad <hidden>."}"# && reply?.headers["X-Why"] == "<hidden>")
+  }
+
+  @Test func otherCredentialsAreHiddenToo() async throws {
+    let site = try Site(replies: .json(#""key-hunter2 cookie-hunter2 2024-01-01""#))
+    site.client.http.headers = [
+      "X-Auth-Key": "key-hunter2", "Cookie": "id=cookie-hunter2; a=1", "X-Version": "2024-01-01",
+    ]
+    let error = try await failure { try await site.get(Date.self) }
+    #expect(error.response?.text == #""<hidden> <hidden> 2024-01-01""#)
+    #expect(!everythingPrintable(error).contains("hunter2"))
   }
 
   @Test func otherOriginsGetCredentialsOnlyIfTrusted() async throws {

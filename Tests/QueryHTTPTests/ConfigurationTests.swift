@@ -47,6 +47,31 @@ import Testing
     #expect(try await failure { try await site.client.fetchQuery(Own()) }.fieldPath == "fullName")
   }
 
+  @Test func aReplyDecodesWithTheClientsDecoder() async throws {
+    struct ByHand: HttpQueryKey {
+      var url: String { "/author" }
+      func decode(_ response: HTTPResponse) throws -> Author { try response.decode() }
+    }
+    let json = #"{"full_name":"Jane"}"#
+    let site = try Site(replies: .json(json), .json(json, status: 422))
+    site.client.http.decoder = .http(keys: .convertFromSnakeCase)
+    #expect(try await site.client.fetchQuery(ByHand()).fullName == "Jane")
+    let reply = try #require(try await failure { try await site.client.fetchQuery(ByHand()) }.response)
+    #expect(try reply.decode(Author.self).fullName == "Jane")
+    #expect(throws: HTTPError.self) { try reply.decode(Author.self, using: JSONDecoder()) }
+  }
+
+  @Test func sendingAKeyLeavesTheCacheAlone() async throws {
+    let site = try Site(replies: .json("1", headers: ["ETag": #""a""#]), .json("2"), .json("3"), Reply(status: 503))
+    site.client.http.authentication = HTTPAuthentication(token: { "fixed" })
+    #expect(try await site.get(Int.self) == 1)
+    #expect(try await site.client.send(Get<Int>()) == 2)
+    #expect(try await site.client.send(Get<Int>(url: "/other")) == 3)
+    #expect(try await failure { try await site.client.send(Get<Int>()) }.status == 503)
+    #expect(site.client.getQueryData(Get<Int>()) == 1 && site.client.getQueryData(Get<Int>(url: "/other")) == nil)
+    #expect(site.sent("If-None-Match") == [nil, nil, nil, nil] && Set(site.sent("Authorization")) == ["Bearer fixed"])
+  }
+
   @Test func eachClientKeepsItsOwnDefaults() {
     let (first, second) = (QueryClient(), QueryClient())
     first.http.decoder.allowsJSON5 = true

@@ -29,7 +29,7 @@ import Testing
     #expect(try await Site(replies: .text(Book.emmaJSON, headers: ["Content-Type": type])).book() == .emma)
   }
 
-  @Test(arguments: [Reply(status: 204), Reply(status: 200), .json(" \r\n")])
+  @Test(arguments: [Reply(status: 204), Reply(status: 200), .json(" \r\n"), .json("\u{FEFF}")])
   func emptyBodyFitsAnEmptyOrOptionalResult(reply: Reply) async throws {
     let site = try Site(replies: reply)
     #expect(try await site.get(Book?.self) == nil)
@@ -107,12 +107,62 @@ import Testing
     #expect(error.fieldPath == "[0]" && error.description.contains("dateDecodingStrategy"))
   }
 
-  @Test func datesSurviveARoundTripToTheMillisecond() throws {
-    let sent = (0..<500).map { Date(timeIntervalSince1970: Double($0) * 9_876_543.217 - 1e9) }
+  @Test(arguments: [
+    "2024-02-29T12:30:45Z", "2024-02-29T12:30:45.023Z", "2024-01-01T10:00:00.413878Z", "2024-12-31T23:59:59.999999Z",
+    "1969-12-31T23:59:59.000001Z", "0001-01-01T00:00:00Z", "0001-01-01T00:00:00.123Z", "1582-10-10T00:00:00Z",
+    "1500-03-01T00:00:00Z", "9000-06-01T00:00:00.123Z", "9999-12-31T23:59:59Z", "9999-12-31T23:59:59.999999Z",
+  ])
+  func aDateIsWrittenAsItWasRead(text: String) throws {
+    let json = #"["\#(text)"]"#
+    #expect(try HTTPResponse.encoding(HTTPResponse.json(json).decode([Date].self)).text == json)
+  }
+
+  @Test func datesOfEveryYearSurviveARoundTrip() throws {
+    let sent = (0..<2000).map { Date(timeIntervalSince1970: Double($0) * 157_768_948.123_457 - 62_135_596_800) }
     let received = try HTTPResponse.encoding(sent).decode([Date].self)
-    #expect(received.count == 500 && zip(sent, received).allSatisfy { abs($0.timeIntervalSince($1)) < 0.000_01 })
-    let dates = [1_709_209_845, 1_709_209_845.023].map(Date.init(timeIntervalSince1970:))
-    #expect(try HTTPResponse.encoding(dates).text == #"["2024-02-29T12:30:45Z","2024-02-29T12:30:45.023Z"]"#)
+    #expect(received.count == 2000 && zip(sent, received).allSatisfy { abs($0.timeIntervalSince($1)) <= 0.000_001 })
+    let almost = Date(timeIntervalSinceReferenceDate: 59.999_999_9)
+    #expect(
+      try HTTPResponse.encoding([.distantPast, almost]).text == #"["0001-01-01T00:00:00Z","2001-01-01T00:01:00Z"]"#)
+  }
+
+  @Test(arguments: [-1e12, 1e12, .nan, .infinity])
+  func aDateThatCouldNotBeReadIsNotWritten(seconds: Double) {
+    #expect(throws: EncodingError.self) { try HTTPResponse.encoding([Date(timeIntervalSince1970: seconds)]) }
+  }
+
+  @Test(arguments: [
+    (#"{"id":1.5,"title":""}"#, "number does not fit"),
+    (#"{"id":99999999999999999999,"title":""}"#, "number does not fit"),
+    (#"{"id":1e999,"title":""}"#, "number does not fit"), (#"{"id":1,"title" ""}"#, "around"),
+    (#"{"id":1,"#, "end of file"),
+  ])
+  func tellsANumberFromASyntaxError(json: String, cause: String) async throws {
+    let error = try await failure { try HTTPResponse.json(json).decode(Book.self) }
+    #expect(error.kind == .decoding && error.description.contains(cause))
+    #expect(error.description.contains("not valid JSON") != cause.contains("fit"))
+  }
+
+  @Test(arguments: [
+    ("; charset=windows-1251", String.Encoding.windowsCP1251, "Привет"), (#";Charset="Shift_JIS""#, .shiftJIS, "本"),
+    ("; charset=utf-16be", .utf16BigEndian, "Emma"), ("; charset=iso-8859-1", .windowsCP1252, "5 €"),
+    ("; charset=iso-8859-1", .utf8, "5 €"), ("; charset=utf8", .utf8, "é"), ("", .utf16, "é"),
+  ])
+  func readsTheDeclaredCharset(label: String, encoding: String.Encoding, text: String) throws {
+    let plain = HTTPResponse(
+      headers: ["Content-Type": "text/plain" + label], body: try #require(text.data(using: encoding)))
+    #expect(try plain.decode(String.self) == text && plain.text == text)
+    let json = HTTPResponse(
+      headers: ["Content-Type": "application/json" + label], body: try #require(#"["\#(text)"]"#.data(using: encoding)))
+    #expect(try json.decode([String].self) == [text])
+  }
+
+  @Test(arguments: ["utf-8", "no-such-charset"])
+  func textIsNeverGarbled(charset: String) async throws {
+    let reply = HTTPResponse(
+      headers: ["Content-Type": "text/plain; charset=\(charset)"], body: Data([0x41, 0xCF, 0xF0]))
+    #expect(try await failure { try reply.decode(String.self) }.description.contains("charset \(charset)"))
+    #expect(reply.text == "A\u{FFFD}\u{FFFD}")
   }
 
   @MainActor @Test func decodesOffTheMainThread() async throws {

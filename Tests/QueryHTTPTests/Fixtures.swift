@@ -2,6 +2,7 @@ import Foundation
 import LoopbackServer
 import QueryCore
 import QueryHTTP
+import QueryTesting
 import Testing
 
 struct Book: Codable, Hashable {
@@ -19,6 +20,7 @@ struct Get<Result: Decodable & Sendable>: HttpQueryKey {
   var queryItems: [URLQueryItem] = []
   var headers: [String: String] = [:]
   var usesAuthentication = true
+  var isLongPoll = false
 }
 
 struct Send: HttpJsonMutationKey {
@@ -65,6 +67,28 @@ struct Site {
   }
 
   func sent(_ header: String) -> [String?] { server.requests.map { $0.header(header) } }
+}
+
+extension TestQueryClient {
+  /// Lets the client's HTTP keys reach only `respond`.
+  @discardableResult
+  func serve(_ respond: @escaping @Sendable (HTTPRequest) async throws -> HTTPResponse) -> StubTransport {
+    let stub = StubTransport(respond: respond)
+    client.http = HTTPConfiguration(baseURL: "https://a.test", transport: stub)
+    return stub
+  }
+
+  @MainActor func observe<Key: QueryKey>(_ key: Key, _ options: QueryOptions = .default) -> QueryObserver<Key.Output> {
+    let observer = QueryObserver(client: client, request: QueryRequest(key, options: options))
+    observer.subscribe()
+    return observer
+  }
+}
+
+extension StubTransport {
+  var paths: [String] { requests.map(\.url.path) }
+
+  func sent(_ header: String) -> [String?] { requests.map { $0.headers[header] } }
 }
 
 func failure<Value>(

@@ -3,6 +3,10 @@ import QueryCore
 import QueryHTTP
 import Testing
 
+#if canImport(FoundationNetworking)
+  import FoundationNetworking
+#endif
+
 /// Runs against the server that Scripts/test-nginx starts, and is skipped without it.
 @Suite(.enabled(if: Nginx.url != nil), .timeLimit(.minutes(1))) struct NginxTests {
   private let client = QueryClient()
@@ -57,6 +61,12 @@ import Testing
     let options = QueryOptions(retry: 1, retryDelay: { _, _ in 0 })
     #expect(try await client.fetchQuery(QueryRequest(key, options: options)) == [.emma])
     #expect(statuses == [200, 429, 304])
+  }
+
+  @Test func anUntrustedCertificateIsFinal() async throws {
+    let url = try #require(ProcessInfo.processInfo.environment["NGINX_TLS_URL"])
+    let error = try await failure { try await client.fetchQuery(Get<String>(url: url + "/echo")) }
+    #expect(error.isPermanent && (error.underlyingError as? URLError)?.code == .serverCertificateUntrusted)
   }
 
   @Test func errorPagesKeepTheirStatus() async throws {

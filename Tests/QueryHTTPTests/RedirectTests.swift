@@ -19,7 +19,7 @@ import Testing
   }
 
   @Test(arguments: [
-    (301, HTTPMethod.post, "GET"), (302, .post, "GET"), (302, .put, "PUT"), (303, .put, "GET"), (307, .post, "POST"),
+    (301, HTTPMethod.put, "PUT"), (302, .post, "GET"), (302, .put, "PUT"), (303, .put, "GET"), (307, .post, "POST"),
     (308, .patch, "PATCH"),
   ])
   func keepsTheBodyWithTheMethod(status: Int, method: HTTPMethod, followedBy: String) async throws {
@@ -29,6 +29,40 @@ import Testing
     #expect(second.method == followedBy)
     #expect(second.text == (followedBy == "GET" ? "" : Book.emmaJSON))
     #expect(second.header("Content-Type") == (followedBy == "GET" ? nil : "application/json"))
+  }
+
+  private struct Note: HttpMutationKey {
+    typealias Result = NoContent
+    var method = HTTPMethod.post
+    var headers: [String: String] = [:]
+    var url: String { "/notes" }
+    func bodyData(for text: String) -> String { text }
+  }
+
+  private static let page = Reply.text("<!DOCTYPE html><title>Sign in</title>", headers: ["Content-Type": "text/html"])
+
+  @Test(arguments: [
+    (301, HTTPMethod.post, Reply.json("[]")), (301, .post, Reply(status: 503)), (302, .post, page), (302, .put, page),
+    (307, .post, page),
+  ])
+  func aWriteThatARedirectLostFails(status: Int, method: HTTPMethod, ending: Reply) async throws {
+    let site = try Site(replies: .redirect(to: "/elsewhere?key=hunter2", status: status), ending)
+    let error = try await failure { try await site.client.mutate(Note(method: method), parameter: "a") }
+    #expect(error.kind == .redirect && error.isPermanent)
+    #expect(error.description.contains("not applied") && error.description.contains(site.server.url + "/elsewhere"))
+    #expect(!everythingPrintable(error).contains("hunter2"))
+  }
+
+  @Test(arguments: [
+    ([Reply.redirect(to: "/a"), .redirect(to: "/b", status: 301), .json("[]")], "*/*"),
+    ([.redirect(to: "/a"), .text("[]", headers: ["Content-Type": "text/html"])], "*/*"),
+    ([.redirect(to: "/a", status: 303), page], "*/*"), ([.redirect(to: "/a"), page], "text/html"), ([page], "*/*"),
+  ])
+  func aWriteThatLeadsToItsResultSucceeds(replies: [Reply], accept: String) async throws {
+    let rest = Locked(replies)
+    let site = try Site { _ in rest.withLock { $0.removeFirst() } }
+    _ = try await site.client.mutate(Note(headers: ["Accept": accept]), parameter: "a")
+    #expect(site.server.requests.count == replies.count)
   }
 
   @Test func credentialsStayWithTheirOrigin() async throws {

@@ -33,6 +33,23 @@ import Testing
     #expect(observer.error is HTTPError && site.server.requests.count == 1)
   }
 
+  @Test func theAppChoosesWhichStatusesAreRetried() async throws {
+    struct Job: HttpQueryKey {
+      typealias Result = Book
+      var url: String { "/404" }
+      func isRetryable(status: Int) -> Bool { status == 404 }
+    }
+    let stub = test.serve { HTTPResponse(status: Int($0.url.lastPathComponent) ?? 0) }
+    test.client.http.retryableStatuses.insert(403)
+    test.client.http.retryableStatuses.remove(501)
+    let options = QueryOptions(retry: 1)
+    let observers =
+      [403, 500, 501].map { test.observe(Get<Book>(url: "/\($0)"), options) } + [test.observe(Job(), options)]
+    await test.advance(by: .seconds(60))
+    #expect(stub.paths.sorted() == ["/403", "/403", "/404", "/404", "/500", "/500", "/501"])
+    #expect(observers.map { ($0.error as? HTTPError)?.isPermanent } == [false, false, true, false])
+  }
+
   @Test(arguments: [
     ("120", 120), ("Sun, 06 Nov 1994 08:51:37 GMT", 120), ("Sunday, 06-Nov-94 08:51:37 GMT", 120),
     ("Sun Nov  6 08:51:37 1994", 120), ("86400", 3600), (String(repeating: "9", count: 400), 3600),

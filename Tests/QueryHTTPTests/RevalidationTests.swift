@@ -2,6 +2,7 @@ import Foundation
 import LoopbackServer
 import Observation
 import QueryHTTP
+import QueryPersistence
 import QueryTesting
 import Testing
 
@@ -81,9 +82,85 @@ private struct Pages: HttpInfiniteQueryKey {
     #expect(site.sent("If-None-Match") == [nil, nil, nil])
   }
 
-  @Test func anotherRedirectTargetCannotVouchForTheValue() async throws {
+  @Test func aValidatorHoldsForTheRequestAsItWasSent() async throws {
+    let (region, currency, token) = (Locked("eu"), Locked("EUR"), Locked("first"))
+    let stub = test.serve { _ in
+      .json("1", headers: ["ETag": "a", "Vary": "Accept-Encoding,X-Currency, authorization"])
+    }
+    test.client.http.authentication = HTTPAuthentication(token: { token.withLock { $0 } })
+    test.client.http.middleware = [
+      HTTPMiddleware { original, next in
+        var request = original
+        request.url.append(path: region.withLock { $0 })
+        request.headers["X-Currency"] = currency.withLock { $0 }
+        request.headers["X-Request-ID"] = UUID().uuidString
+        return try await next(request)
+      }
+    ]
+    for changed in [nil, nil, region, nil, currency, nil, token, nil] {
+      changed?.withLock { $0 += "2" }
+      _ = try await test.client.fetchQuery(Get<Int>())
+    }
+    #expect(stub.sent("If-None-Match") == [nil, "a", nil, "a", nil, "a", nil, "a"])
+  }
+
+  @Test(arguments: [["ETag": "a", "Vary": "*"], ["Last-Modified": monday, "Vary": "Cookie"]])
+  func aReplyThatVariesOutOfSightIsNotRevalidated(headers: [String: String]) async throws {
+    let site = try Site(replies: .json(Book.emmaJSON, headers: headers))
+    for _ in 0..<2 { try await site.book() }
+    #expect(site.sent("If-None-Match") + site.sent("If-Modified-Since") == [nil, nil, nil, nil])
+  }
+
+  @Test func aValidatorHoldsForTheTypeThatDecodedIt() async throws {
+    struct Saved<Result: Codable & Sendable>: HttpQueryKey, PersistentQueryKey {
+      static var persistentName: String { "book" }
+      var url: String { "/book" }
+    }
+    struct Old: Codable { let id: Int }
+    struct New: Codable { let id: Int, title: String? }
+    let folder = FileManager.default.temporaryDirectory.appending(path: UUID().uuidString)
+    defer { try? FileManager.default.removeItem(at: folder) }
+    let server = try LoopbackServer { [tagged] in $0.header("If-None-Match") == nil ? tagged : Reply(status: 304) }
+    func launch<Value: Codable & Sendable>(_ type: Value.Type) async throws -> Value {
+      let client = Site(client: QueryClient(), server: server).client
+      let store = client.persist(in: folder)
+      let value = try await client.fetchQuery(Saved<Value>())
+      try await store.close()
+      return value
+    }
+    for _ in 0..<2 { _ = try await launch(Old.self) }
+    #expect(try await launch(New.self).title == "Emma")
+    #expect(server.requests.map { $0.header("If-None-Match") } == [nil, #""v1""#, nil])
+  }
+
+  @Test func notModifiedBringsTheFieldsThatWereReadUpToDate() async throws {
+    struct Listing: HttpQueryKey {
+      var url: String { "/books" }
+      func decode(_ response: HTTPResponse) -> [String?] {
+        [response.link("next")?.query, response.headers["X-Total"]]
+      }
+    }
+    let fields = Locked<HTTPHeaders>(["ETag": "a", "X-Total": "2"])
+    let stub = test.serve { request in
+      HTTPResponse(status: request.headers["If-None-Match"] == nil ? 200 : 304, headers: fields.withLock { $0 })
+    }
+    func refetch(after name: String, becomes value: String?) async throws -> [String?] {
+      fields.withLock { $0[name] = value }
+      return try await test.client.fetchQuery(Listing())
+    }
+    #expect(try await refetch(after: "X-Trace", becomes: "1") == [nil, "2"])
+    #expect(try await refetch(after: "X-Trace", becomes: "2") == [nil, "2"])
+    #expect(try await refetch(after: "Link", becomes: "<?page=2>; rel=next") == ["page=2", "2"])
+    #expect(try await refetch(after: "X-Total", becomes: "3") == ["page=2", "3"])
+    #expect(try await refetch(after: "ETag", becomes: "b") == ["page=2", "3"])
+    #expect(try await refetch(after: "Link", becomes: nil) == ["page=2", "3"])
+    #expect(stub.sent("If-None-Match") == [nil, "a", "a", nil, "a", nil, "a", "b"])
+  }
+
+  @Test(arguments: ["/b", "/a?id=2"])
+  func anotherRedirectTargetCannotVouchForTheValue(target: String) async throws {
     let site = try Site(
-      replies: .redirect(to: "/a"), tagged, .redirect(to: "/b"), Reply(status: 304), .redirect(to: "/b"),
+      replies: .redirect(to: "/a"), tagged, .redirect(to: target), Reply(status: 304), .redirect(to: target),
       .json(#"{"id":2,"title":"Anna"}"#))
     try await site.book()
     #expect(try await site.book().title == "Anna")

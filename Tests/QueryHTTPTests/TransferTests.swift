@@ -2,6 +2,7 @@ import Foundation
 import LoopbackServer
 import QueryCore
 import QueryHTTP
+import QueryTesting
 import Testing
 
 #if canImport(FoundationNetworking)
@@ -111,6 +112,73 @@ import Testing
     let site = try Site(replies: .stalled)
     let error = try await failure { try await site.client.fetchQuery(Impatient()) }
     #expect((error.underlyingError as? URLError)?.code == .timedOut && !error.isPermanent)
+  }
+
+  @Test func aDeadlineEndsAReplyThatDrips() async throws {
+    let site = try Site(replies: Self.partial(["Content-Length": "100"], Data(" ".utf8), thenStalls: true))
+    site.client.http.deadline = .milliseconds(200)
+    let error = try await failure { try await site.book() }
+    #expect((error.underlyingError as? URLError)?.code == .timedOut && error.description.contains("deadline"))
+  }
+
+  @MainActor @Test func aDeadlineCoversTheWholeExchangeOnTheClientsClock() async throws {
+    struct Patient: HttpQueryKey {
+      typealias Result = Int
+      var url: String { "/patient" }
+      var deadline: Duration { .seconds(13) }
+    }
+    let test = TestQueryClient()
+    let token = Locked("old")
+    test.serve { [clock = test.clock] request in
+      try await clock.sleep(for: .seconds(4))
+      return request.headers["Authorization"] == "Bearer new" ? .json("1") : HTTPResponse(status: 401)
+    }
+    test.client.http.authentication = HTTPAuthentication {
+      token.withLock { $0 }
+    } refresh: { [clock = test.clock] in
+      try await clock.sleep(for: .seconds(4))
+      token.withLock { $0 = "new" }
+    }
+    test.client.http.deadline = .seconds(10)
+    let (hasty, patient) = (test.observe(Get<Int>(), QueryOptions(retry: RetryConfig.none)), test.observe(Patient()))
+    await test.advance(by: .seconds(10) - .milliseconds(1))
+    #expect(hasty.isFetching)
+    await test.advance(by: .milliseconds(1))
+    #expect((hasty.error as? HTTPError)?.kind == .connection && (hasty.error as? HTTPError)?.isPermanent == false)
+    await test.advance(by: .seconds(2))
+    #expect(patient.data == 1 && patient.failureCount == 0)
+  }
+
+  @Test func cookiesKeepToTheirPathAndScheme() async throws {
+    let cookies = ["all=1; Path=/", "shop=2; Path=/shop", "safe=3; Path=/; Secure"]
+    let site = try Site { request in
+      .json("1", headers: Int(request.path.dropFirst()).map { ["Set-Cookie": cookies[$0]] } ?? [:])
+    }
+    site.client.http.transport = URLSessionTransport()
+    for path in ["/0", "/1", "/2", "/shop", "/shop/cart", "/shopping"] {
+      _ = try await site.client.send(Get<Int>(url: path))
+    }
+    #expect(site.sent("Cookie").suffix(3) == ["shop=2; all=1", "shop=2; all=1", "all=1"])
+  }
+
+  @Test func aWriteOnAClosingConnectionFailsAtOnce() async throws {
+    let isSent = Promise<Void>()
+    let closing = Reply.raw { writer in
+      try await writer.send(Data("HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n1".utf8))
+      try await isSent.value()
+    }
+    let site = try Site(replies: closing, .json(Book.emmaJSON))
+    site.client.http.timeout = .seconds(600)
+    _ = try await site.get(Int.self)
+    site.client.http.middleware = [
+      HTTPMiddleware { original, next in
+        var request = original
+        request.onUploadProgress = { if $0 == 1 { isSent.resolve(.success(())) } }
+        return try await next(request)
+      }
+    ]
+    let error = try await failure { try await site.client.mutate(Send(), parameter: .emma) }
+    #expect((error.underlyingError as? URLError)?.code == .networkConnectionLost)
   }
 
   @Test func endlessTimeoutSaturates() async throws {

@@ -4,6 +4,12 @@ import QueryCore
 import QueryHTTP
 import Testing
 
+private protocol Routed: HTTPEndpoint {}
+
+extension Routed {
+  var url: String { "/routed" }
+}
+
 @Suite struct URLTests {
   @Test(arguments: [
     ("/café au lait", "/caf%C3%A9%20au%20lait"),
@@ -11,6 +17,7 @@ import Testing
     ("/100%/x%4", "/100%25/x%254"),
     ("/a%2Fb?q=é&tags[]=1|2", "/a%2Fb?q=%C3%A9&tags%5B%5D=1%7C2"),
     ("/\u{301}e?\u{301}", "/%CC%81e?%CC%81"),
+    ("/\(segment: "v1.2")/\(segment: "...")/\(segment: ".")x", "/v1.2/.../%2Ex"),
     ("books#top", "/books"),
     ("/go?to=https://example.com/a", "/go?to=https://example.com/a"),
     ("/authors/\(segment: "AC/DC? #1 %41")/books", "/authors/AC%2FDC%3F%20%231%20%2541/books"),
@@ -21,7 +28,37 @@ import Testing
     #expect(site.server.requests.map(\.target) == [target])
   }
 
-  @Test func dotsInASegmentAreEscaped() { #expect("/a/\(segment: "..")/\(segment: "v1.2")" == "/a/%2E%2E/v1.2") }
+  @Test func aKeyMayGiveOnlyTheAddressForItsParameter() async throws {
+    struct Remove: HttpMutationKey {
+      typealias Result = NoContent
+      func url(for id: Int) -> String { "/books/\(id)" }
+    }
+    struct Pages: HttpInfiniteQueryKey {
+      var initialPageParam: Int { 1 }
+      func url(for page: Int) -> String { "/pages/\(page)" }
+      func nextPageParam(after page: Book, param: Int) -> Int? { nil }
+    }
+    struct Nowhere: HttpJsonMutationKey {
+      typealias Result = NoContent
+      func bodyData(for book: Book) -> Book { book }
+    }
+    let site = try Site(replies: .json(Book.emmaJSON))
+    _ = try await site.client.mutate(Remove(), parameter: 7)
+    _ = try await site.client.fetchInfiniteQuery(Pages())
+    let error = try await failure { try await site.client.mutate(Nowhere(), parameter: .emma) }
+    #expect(error.kind == .invalidRequest && error.description.contains("Nowhere has no address"))
+    #expect(site.server.requests.map(\.path) == ["/books/7", "/pages/1"])
+  }
+
+  @Test func anAppsOwnProtocolCanSupplyTheAddress() async throws {
+    struct Remove: Routed, HttpMutationKey {
+      typealias Result = NoContent
+      typealias Parameter = Int
+    }
+    let site = try Site(replies: Reply(status: 204))
+    _ = try await site.client.mutate(Remove(), parameter: 7)
+    #expect(site.server.requests.map(\.path) == ["/routed"])
+  }
 
   @Test func queryItemsStayText() async throws {
     let site = try Site(replies: .json(Book.emmaJSON))
@@ -37,6 +74,7 @@ import Testing
     ("https://a.test/v1/", "/books", "https://a.test/v1/books"),
     ("https://a.test/v1?k=1", "books?p=2", "https://a.test/v1/books?k=1&p=2"),
     ("https://a.test/v1", "", "https://a.test/v1"),
+    ("HTTPS://a.test", "/Books", "https://a.test/Books"),
     ("https://a.test", "//b.test/x", "https://a.test//b.test/x"),
     ("https://a.test", "http://b.test:81/x", "http://b.test:81/x"),
     ("https://a.test", "https://bücher.test/x", "https://xn--bcher-kva.test/x"),
@@ -53,6 +91,8 @@ import Testing
     (Get<Book>(url: "/books"), "no baseURL"),
     (Get(url: ""), "no baseURL"),
     (Get(url: "ftp://a.test/x"), "http or https"),
+    (Get(url: "https://a.test/items/\(segment: "..")"), "another path"),
+    (Get(url: "https://a.test/\(segment: ".")/items?key=hunter2"), "another path"),
     (Get(url: "https:///x"), "host"),
     (Get(url: "https://a b.test/"), "host or port is malformed"),
     (Get(url: "https://a.test:99999/"), "port"),

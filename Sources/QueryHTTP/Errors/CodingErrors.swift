@@ -7,7 +7,7 @@ extension HTTPError {
       case .keyNotFound(let key, let context): (context.codingPath + [key], "The field is missing.")
       case .valueNotFound(_, let context): (context.codingPath, "The value is null, but not optional.")
       case .typeMismatch(_, let context): (context.codingPath, context.debugDescription)
-      case .dataCorrupted(let context): (context.codingPath, context.debugDescription + syntaxDetail(context))
+      case .dataCorrupted(let context): (context.codingPath, reason(for: context, in: response))
       @unknown default: ([], "\(error)")
       }
     let path = fieldPath(fault.keys)
@@ -27,10 +27,19 @@ extension HTTPError {
       fieldPath: path)
   }
 
-  /// Where the parser stopped, which it says only in the error beneath.
-  private static func syntaxDetail(_ context: DecodingError.Context) -> String {
-    let detail = context.underlyingError.flatMap { ($0 as NSError).userInfo[NSDebugDescriptionErrorKey] }
-    return (detail as? String).map { " \($0)" } ?? ""
+  /// `JSONDecoder` calls both a syntax error and a number that does not fit "not valid JSON". It says more only in
+  /// the error beneath, and on Linux not at all, where a second parser has to tell the two apart.
+  private static func reason(for context: DecodingError.Context, in response: HTTPResponse) -> String {
+    guard context.codingPath.isEmpty, context.debugDescription.contains("not valid JSON") else {
+      return context.debugDescription
+    }
+    let parsed = { try JSONSerialization.jsonObject(with: response.jsonBody, options: .fragmentsAllowed) }
+    var cause = context.underlyingError
+    if cause == nil, case .failure(let error) = Result(catching: parsed) { cause = error }
+    let misfit = "A number does not fit the type of its field."
+    guard let cause else { return "\(misfit) It has a fraction, or is out of range." }
+    let detail = (cause as NSError).userInfo[NSDebugDescriptionErrorKey] as? String ?? cause.localizedDescription
+    return "\(detail.contains("not representable") ? misfit : "It is not valid JSON.") \(detail)"
   }
 
   private static func fieldPath(_ keys: [any CodingKey]) -> String? {

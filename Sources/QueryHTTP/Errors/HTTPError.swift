@@ -20,13 +20,13 @@ public struct HTTPError: Error, Sendable {
     public static var invalidRequest: Self { Self(description: "invalidRequest") }
     /// The server could not be reached, fell silent or cut its reply off. `underlyingError` is the `URLError`.
     public static var connection: Self { Self(description: "connection") }
-    /// The redirects do not end, or lead to an unusable address.
+    /// The redirects do not end, lead to an unusable address, or kept a mutation from being applied.
     public static var redirect: Self { Self(description: "redirect") }
     /// The reply is over the size limit.
     public static var responseTooLarge: Self { Self(description: "responseTooLarge") }
     /// The server answered with a status that the key does not accept.
     public static var status: Self { Self(description: "status") }
-    /// The token was rejected, and refreshing it was refused.
+    /// The token was rejected, and no refresh could mend that.
     public static var authenticationRefused: Self { Self(description: "authenticationRefused") }
     /// An HTML page came where JSON was expected.
     public static var unexpectedHTML: Self { Self(description: "unexpectedHTML") }
@@ -37,15 +37,20 @@ public struct HTTPError: Error, Sendable {
   /// The step that failed.
   public let kind: Kind
   /// The reply, if a whole one arrived.
-  public let response: HTTPResponse?
+  public private(set) var response: HTTPResponse?
   /// The field that did not decode, such as `books[2].title`.
   public let fieldPath: String?
   /// The error behind this one.
-  public let underlyingError: (any Error)?
+  public private(set) var underlyingError: (any Error)?
   /// How long the server asked to be left alone, no more than the configuration's `maxRetryAfter`.
   public internal(set) var retryAfter: Duration?
 
-  private let reason: String
+  /// Whether the key retries the reply's status.
+  var hasRetryableStatus: Bool = false
+  /// The server answered the request with a redirect to its result, and only fetching that failed.
+  var followsAnswer: Bool = false
+
+  private var reason: String
   private var request: String?
 
   init(
@@ -62,11 +67,10 @@ public struct HTTPError: Error, Sendable {
   /// The reply's status code, if a whole reply arrived.
   public var status: Int? { response?.status }
 
-  /// Whether trying again is pointless. It is not for 408, 429, 5xx and lost connections.
+  /// Whether trying again is pointless. It is not for a lost connection or a retryable status: by default 408, 429 and 5xx.
   public var isPermanent: Bool {
     if kind == .connection { return (underlyingError as? URLError)?.isPermanent ?? false }
-    guard kind == .status, let status else { return true }
-    return !(status == 408 || status == 429 || (500..<600).contains(status))
+    return !hasRetryableStatus
   }
 
   /// The same error, naming the request that it came from.
@@ -74,6 +78,15 @@ public struct HTTPError: Error, Sendable {
     var named = self
     named.request = self.request ?? request.description
     return named
+  }
+
+  func hiding(_ secrets: Secrets) -> HTTPError {
+    var clean = self
+    clean.response = response.map(secrets.hidden)
+    clean.reason = secrets.hidden(in: reason)
+    // A decoder's error quotes the value that it could not read.
+    if let cause = underlyingError.map({ "\($0)" }), secrets.hidden(in: cause) != cause { clean.underlyingError = nil }
+    return clean
   }
 }
 

@@ -6,8 +6,10 @@ import Foundation
 
 extension HTTPError {
   /// Keeps only the code of `error`, whose details hold the URL with its query.
-  static func connection(_ error: URLError, reason: String? = nil) -> HTTPError {
-    HTTPError(.connection, reason ?? error.reason, underlyingError: URLError(error.code))
+  static func connection(_ error: URLError, reason: String? = nil, afterAnswer: Bool = false) -> HTTPError {
+    var failure = HTTPError(.connection, reason ?? error.reason, underlyingError: URLError(error.knownCode))
+    failure.followsAnswer = afterAnswer
+    return failure
   }
 
   static func cutOff(after count: Int) -> HTTPError {
@@ -20,13 +22,22 @@ extension HTTPError {
     HTTPError(.responseTooLarge, "The reply is larger than maxResponseSize, which is \(limit) bytes.")
   }
 
-  static func status(_ response: HTTPResponse, maxRetryAfter: Duration, now: Date) -> HTTPError {
+  static func status(_ response: HTTPResponse, isRetryable: Bool) -> HTTPError {
     let name = statusNames[response.status].map { " (\($0))" } ?? ""
-    var error = HTTPError(.status, "The server answered \(response.status)\(name).", response: response)
-    if !error.isPermanent {
-      error.retryAfter = response.retryAfter(now: now).map { min($0, max(maxRetryAfter, .zero)) }
-    }
+    let location = (300..<400).contains(response.status) ? response.headers["Location"] : nil
+    let target = location.map { ", pointing to \(URLBuilder.redact($0))" } ?? ""
+    var error = HTTPError(.status, "The server answered \(response.status)\(name)\(target).", response: response)
+    error.hasRetryableStatus = isRetryable
     return error
+  }
+
+  static func lostWrite(_ redirect: Redirect, response: HTTPResponse) -> HTTPError {
+    let address = URLBuilder.redact(redirect.target.absoluteString)
+    let cause =
+      redirect.turnedIntoGetBy == 301
+      ? "has moved its address to \(address). Send it there."
+      : "redirected it to the web page \(address), perhaps for a sign-in."
+    return HTTPError(.redirect, "The request was not applied: the server \(cause)", response: response)
   }
 
   private static let statusNames: [Int: String] = [
@@ -45,6 +56,14 @@ extension URLError {
       .serverCertificateNotYetValid, .clientCertificateRejected, .clientCertificateRequired,
     ]
     return codes.contains(code)
+  }
+
+  fileprivate var knownCode: Code {
+    #if canImport(FoundationNetworking)
+      // Linux passes on libcurl's words, but not its code.
+      if code == .unknown, localizedDescription.contains("certificate") { return .serverCertificateUntrusted }
+    #endif
+    return code
   }
 
   fileprivate var reason: String {

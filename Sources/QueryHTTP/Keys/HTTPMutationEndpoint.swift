@@ -29,13 +29,13 @@ extension HTTPMutationEndpoint {
   public func prepare(_ request: inout HTTPRequest, for parameter: Parameter) {}
 
   func send(_ body: RequestBody?, for parameter: Parameter) async throws -> Result {
-    var exchange: Exchange<Self> = try await Exchange(
+    var exchange = try await Exchange(
       self, url: url(for: parameter), queryItems: queryItems(for: parameter), body: body)
     if let context = QueryContext.current {
       exchange.request.headers.setIfAbsent("Idempotency-Key", to: context.idempotencyKey?.uuidString)
       exchange.request.onUploadProgress = { context.reportProgress($0) }
     }
     try await prepare(&exchange.request, for: parameter)
-    return try exchange.result(of: await exchange.send())
+    return try exchange.result(ofWrite: await exchange.send())
   }
 }

@@ -1,8 +1,12 @@
+import QueryCore
+
 /// Header fields, looked up whatever the case of their names.
 ///
 /// Printing or dumping them shows only the values of fields that are known to hold no credentials.
 public struct HTTPHeaders: Hashable, Sendable, ExpressibleByDictionaryLiteral {
   private var values: [String: String] = [:]
+  /// Where set, it collects the names that are read, which tells what a decoded value depends on.
+  var reads: Locked<Set<String>>?
 
   /// Fields from names and values. Of two with one name, the later counts.
   public init(_ fields: some Sequence<(key: String, value: String)>) { merge(fields) }
@@ -12,9 +16,19 @@ public struct HTTPHeaders: Hashable, Sendable, ExpressibleByDictionaryLiteral {
 
   /// The value of a field. Assigning nil removes it.
   public subscript(name: String) -> String? {
-    get { values[name.lowercased()] }
+    get {
+      let name = name.lowercased()
+      reads?.withLock { _ = $0.insert(name) }
+      return values[name]
+    }
     set { values[name.lowercased()] = newValue }
   }
+
+  /// Whether both have the same fields.
+  public static func == (lhs: Self, rhs: Self) -> Bool { lhs.values == rhs.values }
+
+  /// Hashes the fields.
+  public func hash(into hasher: inout Hasher) { hasher.combine(values) }
 
   /// Adds `fields`, replacing those of the same names.
   mutating func merge(_ fields: some Sequence<(key: String, value: String)>) {
@@ -36,7 +50,9 @@ public struct HTTPHeaders: Hashable, Sendable, ExpressibleByDictionaryLiteral {
 extension HTTPHeaders: Sequence {
   /// The fields in order of their names, which are lowercase.
   public func makeIterator() -> IndexingIterator<[(key: String, value: String)]> {
-    values.sorted { $0.key < $1.key }.makeIterator()
+    // `Date` differs in every reply, and `Link` may be in the next one only.
+    reads?.withLock { $0.formUnion(values.keys.filter { $0 != "date" } + ["link"]) }
+    return values.sorted { $0.key < $1.key }.makeIterator()
   }
 }
 

@@ -10,6 +10,10 @@ public struct HTTPResponse: Sendable {
   public var body: Data
   /// The address that answered, after any redirects.
   public var url: URL?
+  /// The decoder of the key that asked for it.
+  var decoder: JSONDecoder?
+  /// The status of the redirect after which the request went on as a `GET`, if there was one.
+  var turnedIntoGetBy: Int?
 
   /// A reply, for a transport or middleware to return.
   public init(status: Int = 200, headers: HTTPHeaders = [:], body: Data = Data(), url: URL? = nil) {
@@ -31,8 +35,8 @@ public struct HTTPResponse: Sendable {
     json(String(decoding: try JSONEncoder.http().encode(value), as: UTF8.self), status: status, headers: headers)
   }
 
-  /// The body as text, read in the encoding that it has or declares. Malformed bytes become U+FFFD.
-  public var text: String { String(decoding: utf8Body, as: UTF8.self) }
+  /// The body as text, in the charset that it declares or else UTF-8. Malformed bytes become U+FFFD.
+  public var text: String { decodedText ?? String(decoding: body, as: UTF8.self) }
 
   /// `Content-Type` in lowercase, or nothing.
   var contentType: String { headers["Content-Type"]?.lowercased() ?? "" }

@@ -2,24 +2,27 @@ import Foundation
 import QueryCore
 
 /// One try of a key: its request, and the way from the reply to its result.
-struct Exchange<Endpoint: HTTPEndpoint> {
+struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
   private let endpoint: Endpoint
-  private let configuration: HTTPConfiguration
-  let time: any TimeSource
+  private let deadline: Instant
+  var pipeline: Pipeline
   var request: HTTPRequest
 
+  var time: any TimeSource { pipeline.caller.time }
+
   init(_ endpoint: Endpoint, url address: String, queryItems: [URLQueryItem] = [], body: RequestBody?) async throws {
-    self.endpoint = endpoint
-    do {
-      // Not held across a suspension, so that releasing the client ends the transfer.
-      let client = try QueryClient.requireRunning()
-      configuration = client.http
-      time = client.environment.time
+    guard !address.hasPrefix(URLBuilder.missingAddress) else {
+      throw HTTPError(
+        .invalidRequest,
+        "\(Endpoint.self) has no address. Give it `url: String`, or `url(for:)` with the type of its parameter.")
     }
-    let url = try URLBuilder.url(
-      address, base: configuration.baseURL, queryItems: endpoint.queryItems + queryItems)
-    var headers =
-      configuration.trusts(url) ? configuration.headers : configuration.headers.withoutCredentials
+    self.endpoint = endpoint
+    let caller = Caller(try QueryClient.requireRunning())
+    let configuration = try QueryClient.requireRunning().http
+    pipeline = Pipeline(for: endpoint, caller: caller, configuration: configuration)
+    deadline = caller.time.now + Interval(endpoint.deadline)
+    let url = try URLBuilder.url(address, base: configuration.baseURL, queryItems: endpoint.queryItems + queryItems)
+    var headers = configuration.trusts(url) ? configuration.headers : configuration.headers.withoutCredentials
     headers.merge(try await endpoint.headers)
     headers.setIfAbsent("Accept", to: "application/json, */*;q=0.5")
     headers.setIfAbsent("Content-Type", to: body?.contentType)
@@ -30,22 +33,44 @@ struct Exchange<Endpoint: HTTPEndpoint> {
 
   func send() async throws -> HTTPResponse {
     do {
-      return try await configuration.send(request, authenticated: endpoint.usesAuthentication)
+      return try await time.run(until: deadline, reason: "The request did not end by its deadline.") {
+        try await pipeline.send(request)
+      }
     } catch let error as HTTPError {
-      throw error.naming(request)
+      throw completed(error)
     }
   }
 
   func result(of response: HTTPResponse) throws -> Endpoint.Result {
     do {
       guard endpoint.accepts(status: response.status) else {
-        throw HTTPError.status(response, maxRetryAfter: configuration.maxRetryAfter, now: time.date)
+        throw HTTPError.status(response, isRetryable: endpoint.isRetryable(status: response.status))
       }
       return try endpoint.decode(response)
     } catch let error as DecodingError {
-      throw HTTPError.decoding(Endpoint.Result.self, from: response, error).naming(request)
+      throw completed(HTTPError.decoding(Endpoint.Result.self, from: response, error))
     } catch let error as HTTPError {
-      throw error.naming(request)
+      throw completed(error)
     }
+  }
+
+  /// The result of a mutation, which a redirect may have kept from being applied.
+  func result(ofWrite response: HTTPResponse) throws -> Endpoint.Result {
+    let record = pipeline.record
+    if let redirect = record.redirect,
+      redirect.losesWrite(
+        record.request ?? request, endingIn: response, isAccepted: endpoint.accepts(status: response.status))
+    {
+      throw completed(.lostWrite(redirect, response: response))
+    }
+    return try result(of: response)
+  }
+
+  /// Every error leaves through here.
+  private func completed(_ error: HTTPError) -> HTTPError {
+    var error = error.naming(request).hiding(pipeline.record.secrets)
+    let limit = max(pipeline.configuration.maxRetryAfter, .zero)
+    error.retryAfter = error.retryAfter ?? error.response?.retryAfter(now: time.date).map { min($0, limit) }
+    return error
   }
 }

@@ -1,20 +1,26 @@
-/// Adds a token to requests, and refreshes it when the server answers 401.
+/// Adds a token to requests, and refreshes it when the server says that it has expired.
 ///
 /// Requests that are rejected together share one refresh, and each is sent once more. The app keeps the token;
 /// the library only asks for it.
 public struct HTTPAuthentication: Sendable {
+  /// Whether a reply means that the token has expired. By default, status 401 does.
+  ///
+  ///     authentication.isExpired = { $0.status == 401 || $0.headers["X-Error"] == "token_expired" }
+  public var isExpired: @Sendable (HTTPResponse) -> Bool = { $0.status == 401 }
+
   private let header: String
   private let prefix: String
-  private let refresher: TokenRefresher
+  private let token: @Sendable () async throws -> String?
+  private let refresher: TokenRefresher?
 
-  /// Sends the token in a header field.
+  /// Sends the token in a header field, and refreshes it.
   ///
   /// - Parameters:
   ///   - header: The name of the field.
   ///   - prefix: What stands before the token in it.
   ///   - token: Returns the current token, or nil if there is none.
   ///   - refresh: Obtains a new token and stores it where `token` finds it. A key that it sends must have
-  ///     `usesAuthentication` false. Any error but a network failure or a passing server fault is a refusal.
+  ///     `usesAuthentication` false. Any error but a network failure, a passing server fault or a cancellation is a refusal.
   ///   - onRefused: Called once for a refusal. No refresh is tried again until `token` returns a new token.
   public init(
     header: String = "Authorization", prefix: String = "Bearer ",
@@ -24,18 +30,40 @@ public struct HTTPAuthentication: Sendable {
   ) {
     self.header = header
     self.prefix = prefix
+    self.token = token
     refresher = TokenRefresher(token: token, refresh: refresh, onRefused: onRefused)
   }
 
-  func send(_ request: HTTPRequest, next: HTTPMiddleware.Next) async throws -> HTTPResponse {
+  /// Sends a token that cannot be refreshed, such as an API key. A request that is rejected fails.
+  ///
+  /// - Parameters:
+  ///   - header: The name of the field.
+  ///   - prefix: What stands before the token in it.
+  ///   - token: Returns the current token, or nil if there is none.
+  public init(
+    header: String = "Authorization", prefix: String = "Bearer ", token: @escaping @Sendable () async throws -> String?
+  ) {
+    self.header = header
+    self.prefix = prefix
+    self.token = token
+    refresher = nil
+  }
+
+  var isRefreshing: Bool { refresher?.isRefreshing ?? false }
+
+  func token(in request: HTTPRequest) -> Substring? {
+    request.headers[header].map { $0.dropFirst($0.hasPrefix(prefix) ? prefix.count : 0) }
+  }
+
+  func send(_ request: HTTPRequest, for caller: Caller, next: HTTPMiddleware.Next) async throws -> HTTPResponse {
     guard request.headers[header] == nil else { return try await next(request) }
-    let ticket = try await refresher.ticket()
+    guard let refresher else { return try final(await next(authorized(request, token())), to: request) }
+    let ticket = try await refresher.ticket(for: caller)
     let response = try await next(authorized(request, ticket.token))
-    // After a redirect to another origin, the one who answers never saw the token.
-    guard response.status == 401, Origin(response.url ?? request.url) == Origin(request.url) else { return response }
-    switch try await refresher.recover(from: ticket, within: request.boundedTimeout) {
+    guard rejectsToken(response, to: request) else { return response }
+    switch try await refresher.recover(from: ticket, for: caller, within: request.boundedTimeout) {
     case .refreshed:
-      return try await next(authorized(request, try await refresher.ticket().token))
+      return try final(await next(authorized(request, token())), to: request)
     case .failed(let error):
       throw error
     case .refused:
@@ -49,5 +77,16 @@ public struct HTTPAuthentication: Sendable {
     var request = request
     request.headers[header] = token.map { prefix + $0 }
     return request
+  }
+
+  private func rejectsToken(_ response: HTTPResponse, to request: HTTPRequest) -> Bool {
+    // After a redirect to another origin, the one who answers never saw the token.
+    Origin(response.url ?? request.url) == Origin(request.url) && isExpired(response)
+  }
+
+  /// A reply that no refresh follows. A rejection inside a 200 must not pass for a success.
+  private func final(_ response: HTTPResponse, to request: HTTPRequest) throws -> HTTPResponse {
+    guard response.status < 400, rejectsToken(response, to: request) else { return response }
+    throw HTTPError(.authenticationRefused, "The server rejected the token.", response: response)
   }
 }

@@ -6,6 +6,7 @@ import Foundation
 public struct HTTPConfiguration: Sendable {
   static let defaultTimeout: Duration = .seconds(60)
   static let defaultMaxResponseSize: Int = 64 * 1024 * 1024
+  static let passingFaults: Set<Int> = Set([408, 429] + (500..<600))
 
   /// What a key's relative `url` is appended to.
   ///
@@ -28,6 +29,15 @@ public struct HTTPConfiguration: Sendable {
   public var transport: any HTTPTransport
   /// How long a connection may stay silent, rounded up to whole seconds. The default is 60 seconds.
   public var timeout: Duration = defaultTimeout
+  /// How long one try may take in all, from waiting for its turn to the reply's last byte. By default there is no limit.
+  public var deadline: Duration = .forever
+  /// The most requests in flight to one origin. The default is 16.
+  ///
+  /// Further ones wait: mutations go first, then fetches that are awaited or on screen, then the rest. A token
+  /// refresh, a long poll and a request that has been out for ten seconds do not count.
+  public var maxRequestsPerOrigin: Int = 16
+  /// The statuses after which another try may help. By default they are 408, 429 and 500 to 599.
+  public var retryableStatuses: Set<Int> = passingFaults
   /// The most bytes that a reply's body may have, after decompression. The default is 64 MB.
   public var maxResponseSize: Int = defaultMaxResponseSize
   /// The longest wait that a `Retry-After` field can impose. The default is one hour.

@@ -1,25 +1,75 @@
 import Foundation
+import QueryCore
 
 #if canImport(FoundationNetworking)
   import FoundationNetworking
 #endif
 
-extension HTTPConfiguration {
-  /// Sends a request through the middleware, then authentication, then the transport.
-  func send(_ request: HTTPRequest, authenticated: Bool) async throws -> HTTPResponse {
-    let innermost: HTTPMiddleware.Next = { request in
-      guard authenticated, let authentication, trusts(request.url) else { return try await transmit(request) }
-      return try await authentication.send(request) { try await transmit($0) }
-    }
-    return try await middleware.reversed().reduce(innermost) { next, step in step.wrapping(next) }(request)
+/// The way of one try's requests: through the middleware, authentication and the queue, to the transport.
+struct Pipeline: Sendable {
+  /// What went over the wire, which middleware may have changed on either way.
+  struct Record {
+    /// The last request that got a reply.
+    var request: HTTPRequest?
+    var redirect: Redirect?
+    var secrets: Secrets = Secrets()
   }
 
-  /// The checks that hold for every transport. They come last, to cover what middleware and tokens add.
-  private func transmit(_ request: HTTPRequest) async throws -> HTTPResponse {
+  let caller: Caller
+  let configuration: HTTPConfiguration
+  let decoder: JSONDecoder
+  let usesAuthentication: Bool
+  let isLongPoll: Bool
+  /// The validator that made the request conditional. Only the finished request shows whether it holds.
+  var validator: Validator?
+
+  private let recorded: Locked<Record> = Locked(Record())
+
+  init(for endpoint: some HTTPEndpoint, caller: Caller, configuration: HTTPConfiguration) {
+    self.caller = caller
+    self.configuration = configuration
+    decoder = endpoint.decoder
+    usesAuthentication = endpoint.usesAuthentication
+    isLongPoll = endpoint.isLongPoll
+  }
+
+  var record: Record { recorded.withLock { $0 } }
+
+  func send(_ request: HTTPRequest) async throws -> HTTPResponse {
+    let innermost: HTTPMiddleware.Next = { try await authenticate($0) }
+    let response = try await configuration.middleware.reversed().reduce(innermost) { $1.wrapping($0) }(request)
+    return completed(response, to: request)
+  }
+
+  private func authenticate(_ request: HTTPRequest) async throws -> HTTPResponse {
+    guard usesAuthentication, let authentication = configuration.authentication, configuration.trusts(request.url)
+    else { return try await enqueue(request) }
+    return try await authentication.send(request, for: caller) { try await enqueue($0) }
+  }
+
+  /// A slot is held for the transfer alone, so requests that wait for a token keep no other from being sent.
+  private func enqueue(_ request: HTTPRequest) async throws -> HTTPResponse {
+    // It comes last, to cover what middleware and tokens add.
     try request.validate()
-    var response: HTTPResponse
+    // A refresh may send its key through the client, and then only this tells that key from others.
+    let mayBeRefresh = !usesAuthentication && configuration.authentication?.isRefreshing == true
+    guard !isLongPoll, !mayBeRefresh, let origin = Origin(request.url) else { return try await transmit(request) }
+    return try await caller.queue.withSlot(at: origin, limit: configuration.maxRequestsPerOrigin, for: caller) {
+      try await transmit(request)
+    }
+  }
+
+  private func transmit(_ finished: HTTPRequest) async throws -> HTTPResponse {
+    var request = finished
+    if validator?.holds(for: request) == false { request.setConditions(from: nil) }
+    recorded.withLock { record in
+      record.secrets.insert(from: request.headers)
+      if let token = configuration.authentication?.token(in: request) { record.secrets.insert(token) }
+    }
+    try Task.checkCancellation()
+    let response: HTTPResponse
     do {
-      response = try await transport.send(request)
+      response = completed(try await configuration.transport.send(request), to: request)
     } catch {
       // URLSession and Alamofire each have an error of their own for cancellation.
       try Task.checkCancellation()
@@ -28,7 +78,17 @@ extension HTTPConfiguration {
     guard response.body.count <= request.maxResponseSize else {
       throw HTTPError.tooLarge(limit: request.maxResponseSize)
     }
+    recorded.withLock { record in
+      record.request = request
+      record.redirect = Redirect(from: request, to: response)
+    }
+    return response.status < 400 ? response : record.secrets.hidden(in: response)
+  }
+
+  private func completed(_ response: HTTPResponse, to request: HTTPRequest) -> HTTPResponse {
+    var response = response
     response.url = response.url ?? request.url
-    return response.status < 400 ? response : response.hidingCredentials(of: request)
+    response.decoder = decoder
+    return response
   }
 }

@@ -8,9 +8,19 @@ extension QueryClient {
     set { setAttachment(newValue) }
   }
 
+  /// Sends a key's request once, and returns its result without caching it.
+  ///
+  /// It uses the client's HTTP configuration, but none of the key's query options: nothing is shared or retried.
+  public func send<Key: HttpQueryKey>(_ key: Key) async throws -> Key.Result {
+    try await Self.$sender.withValue(self) { try await key.run() }
+  }
+
+  @TaskLocal private static var sender: QueryClient?
+
   /// The client that is running the current key: the shared one if `run()` was called directly, and nil if it has
   /// been released. Its keys must not go on with another client's credentials.
   static var running: QueryClient? {
+    if let sender { return sender }
     guard let context = QueryContext.current else { return QueryClientProvider.shared.queryClient }
     return context.client
   }

@@ -6,7 +6,7 @@ import QueryCore
 #endif
 
 /// Runs one refresh for all the requests that one token failed.
-actor TokenRefresher {
+final class TokenRefresher: Sendable {
   /// The token that a request goes out with, and how many refreshes had ended by then.
   struct Ticket {
     let token: String?
@@ -20,15 +20,32 @@ actor TokenRefresher {
     case refused
   }
 
+  private struct State {
+    var generation: Int = 0
+    var lastOutcome: Outcome = .refreshed
+    /// The hash of the token that the last refresh was for. The token itself is not kept.
+    var lastToken: Int?
+    var running: Promise<Outcome>?
+
+    /// What a rejection comes to without another refresh, where `current` is the app's token now.
+    func knownOutcome(for ticket: Ticket, current: String?) -> Outcome? {
+      if current != nil, current != ticket.token { return .refreshed }
+      if ticket.generation != generation { return lastOutcome }
+      if case .refused = lastOutcome, current == nil || current?.hashValue == lastToken { return .refused }
+      return nil
+    }
+  }
+
+  private enum Step {
+    case known(Outcome)
+    case join(Promise<Outcome>)
+    case start(Promise<Outcome>)
+  }
+
   private let token: @Sendable () async throws -> String?
   private let refresh: @Sendable () async throws -> Void
   private let onRefused: @MainActor @Sendable (any Error) -> Void
-
-  private var generation: Int = 0
-  private var lastOutcome: Outcome = .refreshed
-  /// The hash of the token that the last refresh was for. The token itself is not kept.
-  private var lastToken: Int?
-  private var running: Promise<Outcome>?
+  private let state: Locked<State> = Locked(State())
 
   init(
     token: @escaping @Sendable () async throws -> String?, refresh: @escaping @Sendable () async throws -> Void,
@@ -39,43 +56,39 @@ actor TokenRefresher {
     self.onRefused = onRefused
   }
 
-  func ticket() async throws -> Ticket {
-    let generation = generation
+  var isRefreshing: Bool { state.withLock { $0.running != nil } }
+
+  func ticket(for caller: Caller) async throws -> Ticket {
+    let generation = state.withLock { $0.generation }
     return Ticket(token: try await token(), generation: generation)
   }
 
-  /// Deals with a 401. Cancelling a caller ends its wait, not the refresh: the old refresh token may be spent.
-  func recover(from ticket: Ticket, within timeout: Duration) async throws -> Outcome {
+  /// Deals with a rejection. Cancelling a caller ends its wait, not the refresh: the old refresh token may be spent.
+  func recover(from ticket: Ticket, for caller: Caller, within timeout: Duration) async throws -> Outcome {
     let current = try await token()
-    if let running { return try await Self.outcome(of: running, within: timeout) }
-    if current != nil, current != ticket.token { return .refreshed }
-    if ticket.generation != generation { return lastOutcome }
-    if case .refused = lastOutcome, current == nil || current?.hashValue == lastToken { return .refused }
-    return try await Self.outcome(of: startRefresh(replacing: current), within: timeout)
-  }
-
-  private func startRefresh(replacing token: String?) throws -> Promise<Outcome> {
-    let outcome: Promise<Outcome> = Promise()
-    // A task of its own, because the refresh is no part of the query that happened to need it first.
-    try QueryClient.requireRunning().spawn { await self.finish(with: self.runRefresh()) }
-    running = outcome
-    lastToken = token?.hashValue
-    return outcome
-  }
-
-  /// Without a limit, a refresh whose own request is authenticated and rejected would wait for itself for ever.
-  private static func outcome(of refresh: Promise<Outcome>, within timeout: Duration) async throws -> Outcome {
-    try await withThrowingTaskGroup(of: Outcome.self) { group in
-      group.addTask {
-        try await Task.sleep(for: timeout)
-        throw HTTPError.connection(
-          URLError(.timedOut),
-          reason: "Refreshing the token timed out. If the refresh sends a key, its usesAuthentication must be false.")
+    let step: Step
+    do {
+      let client = try QueryClient.requireRunning()
+      step = state.withLock { state in
+        if let running = state.running { return .join(running) }
+        if let outcome = state.knownOutcome(for: ticket, current: current) { return .known(outcome) }
+        let refresh = Promise<Outcome>()
+        state.running = refresh
+        state.lastToken = current?.hashValue
+        return .start(refresh)
       }
-      group.addTask { try await refresh.value() }
-      defer { group.cancelAll() }
-      guard let first = try await group.next() else { throw CancellationError() }
-      return first
+      // A task of its own, because the refresh is no part of the query that happened to need it first.
+      if case .start = step { client.spawn { self.finish(with: await self.runRefresh()) } }
+    }
+    switch step {
+    case .known(let outcome):
+      return outcome
+    case .join(let refresh), .start(let refresh):
+      // Without a limit, a refresh whose own request is authenticated and rejected would wait for itself for ever.
+      return try await caller.time.run(
+        until: caller.time.now + Interval(timeout),
+        reason: "Refreshing the token timed out. If the refresh sends a key, its usesAuthentication must be false."
+      ) { try await refresh.value() }
     }
   }
 
@@ -93,15 +106,20 @@ actor TokenRefresher {
   }
 
   private func finish(with outcome: Outcome) {
-    generation += 1
-    lastOutcome = outcome
+    let running = state.withLock { state in
+      state.generation += 1
+      state.lastOutcome = outcome
+      return state.running.take()
+    }
     running?.resolve(.success(outcome))
-    running = nil
   }
 
-  /// A tunnel or a hotel's sign-in page must not sign the user out.
+  /// A tunnel, a hotel's sign-in page or a rate limit must not sign the user out.
   private static func isRefusal(_ error: any Error) -> Bool {
-    if let error = error as? HTTPError { return error.kind == .status && error.isPermanent }
-    return !(error is URLError || error is CancellationError)
+    guard let error = error as? HTTPError else {
+      return !(error is URLError || error is CancellationError || error is QueryError)
+    }
+    guard error.kind == .status, let status = error.status else { return false }
+    return error.isPermanent && error.retryAfter == nil && !HTTPConfiguration.passingFaults.contains(status)
   }
 }

@@ -1,6 +1,7 @@
 #if Alamofire
   import Alamofire
   import Foundation
+  import QueryCore
 
   #if canImport(FoundationNetworking)
     import FoundationNetworking
@@ -22,8 +23,17 @@
     /// Sends the request. The session's retriers see every status from 400 up as a failure.
     public func send(_ request: HTTPRequest) async throws -> HTTPResponse {
       let queue = session.rootQueue
+      let turnedIntoGetBy = Locked<Int?>(nil)
       let transfer = session.request(URLRequest(request), interceptor: interceptor)
-        .redirect(using: Redirector(behavior: .modify(Self.redirect)))
+        .redirect(
+          using: .modify { task, _, head in
+            let next = Self.redirect(task, head)
+            if let next, next.httpMethod != task.currentRequest?.httpMethod {
+              turnedIntoGetBy.withLock { $0 = head.statusCode }
+            }
+            return next
+          }
+        )
         .cacheResponse(using: ResponseCacher.doNotCache)
         .validate(statusCode: 100..<400)
       transfer.uploadProgress(queue: queue) { request.onUploadProgress?($0.fractionCompleted) }
@@ -34,8 +44,15 @@
       if !session.startRequestsImmediately { transfer.resume() }
       let result = await task.response
       if Self.isTooLarge(transfer, for: request) { throw HTTPError.tooLarge(limit: request.maxResponseSize) }
-      return try HTTPResponse(
-        ending: request, head: result.response, body: result.data ?? Data(), error: result.error.flatMap(Self.cause))
+      let redirectStatus = turnedIntoGetBy.withLock { $0 }
+      do {
+        var response = try HTTPResponse(
+          ending: request, head: result.response, body: result.data ?? Data(), error: result.error.flatMap(Self.cause))
+        response.turnedIntoGetBy = redirectStatus
+        return response
+      } catch let error as URLError where redirectStatus != nil {
+        throw HTTPError.connection(error, afterAnswer: true)
+      }
     }
 
     private static func isTooLarge(_ transfer: DataRequest, for request: HTTPRequest) -> Bool {
@@ -44,9 +61,7 @@
     }
 
     /// Redirects stay inside one Alamofire request, or its adapters would add their credentials to every hop.
-    @Sendable private static func redirect(_ task: URLSessionTask, _: URLRequest, _ head: HTTPURLResponse)
-      -> URLRequest?
-    {
+    private static func redirect(_ task: URLSessionTask, _ head: HTTPURLResponse) -> URLRequest? {
       guard let current = task.currentRequest, let url = current.url else { return nil }
       var sent = HTTPRequest(
         url: url, method: HTTPMethod(rawValue: current.httpMethod ?? "GET"),
@@ -62,11 +77,12 @@
     }
 
     /// What went wrong, or nil if it is only the status, which the key judges.
-    private static func cause(of error: AFError) -> (any Error)? {
-      switch error {
+    private static func cause(of error: any Error) -> (any Error)? {
+      switch error as? AFError {
       case .responseValidationFailed: return nil
-      case .sessionTaskFailed(let cause), .requestAdaptationFailed(let cause): return cause
-      case .requestRetryFailed(let cause, _): return cause
+      // A retrier often hands back the error that it was given, and is asked a second time about its own.
+      case .sessionTaskFailed(let inner), .requestAdaptationFailed(let inner), .requestRetryFailed(let inner, _):
+        return cause(of: inner)
       #if canImport(Security)
         case .serverTrustEvaluationFailed: return URLError(.serverCertificateUntrusted)
       #endif

@@ -20,3 +20,32 @@ extension HTTPRequest {
     return next
   }
 }
+
+/// Where redirects led a request.
+struct Redirect {
+  let target: URL
+  let turnedIntoGetBy: Int?
+
+  /// Nil if the reply came straight from the request's address.
+  init?(from request: HTTPRequest, to response: HTTPResponse) {
+    target = response.url ?? request.url
+    turnedIntoGetBy = response.turnedIntoGetBy
+    // A transport may spell the same address another way.
+    let isSame =
+      Origin(target) == Origin(request.url)
+      && target.path.split(separator: "/") == request.url.path.split(separator: "/")
+    if isSame && turnedIntoGetBy == nil { return nil }
+  }
+
+  /// Whether a mutation was not applied, however well its last reply looks.
+  func losesWrite(_ request: HTTPRequest, endingIn response: HTTPResponse, isAccepted: Bool) -> Bool {
+    switch turnedIntoGetBy {
+    // The old address turned it away, and the new one never saw its body.
+    case 301: true
+    // The server has dealt with it, and points to the result.
+    case 303: false
+    // That may be so too, but this is also how a gateway asks for a sign-in.
+    default: isAccepted && response.isWebPage && request.headers["Accept"]?.lowercased().contains("html") != true
+    }
+  }
+}

@@ -89,6 +89,16 @@ final class Transfers: NSObject, URLSessionDataDelegate {
       urlSession(session, task: task, didCompleteWithError: nil)
       completionHandler(.cancelAuthenticationChallenge, nil)
     }
+
+    /// Asked when a reused connection has closed. Linux would send the request again without its body, and wait.
+    func urlSession(
+      _ session: URLSession, task: URLSessionTask,
+      needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void
+    ) {
+      completionHandler(nil)
+      // This runs on the session's own queue, where cancelling traps.
+      DispatchQueue.global().async { self.abort(task) { _ in URLError(.networkConnectionLost) } }
+    }
   #endif
 
   private func request(of task: URLSessionTask) -> HTTPRequest? {

@@ -14,6 +14,9 @@ public final class URLSessionTransport: HTTPTransport {
   private let session: URLSession
   private let transfers: Transfers = Transfers()
   private let additionalHeaders: HTTPHeaders
+  #if canImport(FoundationNetworking)
+    private let cookies: HTTPCookieStorage?
+  #endif
 
   /// A transport with a copy of `configuration`, whose `urlCache` it does not use.
   ///
@@ -25,6 +28,14 @@ public final class URLSessionTransport: HTTPTransport {
     additionalHeaders = HTTPHeaders(foundation: own.httpAdditionalHeaders ?? [:])
     own.httpAdditionalHeaders = nil
     own.urlCache = nil
+    // The client's queue sets the limit. The session's own would keep a wanted request behind long polls.
+    if own.httpMaximumConnectionsPerHost == URLSessionConfiguration.ephemeral.httpMaximumConnectionsPerHost {
+      own.httpMaximumConnectionsPerHost = 64
+    }
+    #if canImport(FoundationNetworking)
+      cookies = own.httpShouldSetCookies ? own.httpCookieStorage : nil
+      own.httpShouldSetCookies = false
+    #endif
     session = URLSession(configuration: own, delegate: transfers, delegateQueue: nil)
   }
 
@@ -35,12 +46,28 @@ public final class URLSessionTransport: HTTPTransport {
     var hop = request
     hop.headers = additionalHeaders
     hop.headers.merge(request.headers)
+    var turnedIntoGetBy: Int?
     // Left to itself, URLSession takes custom headers to any origin, and on Linux loses the body of a 307.
     for _ in 0...Self.maxRedirects {
-      let response = try await transfers.perform(hop, in: session)
+      var response: HTTPResponse
+      do {
+        response = try await perform(hop)
+      } catch let error as URLError where turnedIntoGetBy != nil {
+        throw HTTPError.connection(error, afterAnswer: true)
+      }
+      response.turnedIntoGetBy = turnedIntoGetBy
       guard let next = try hop.redirected(by: response) else { return response }
+      if next.method != hop.method { turnedIntoGetBy = response.status }
       hop = next
     }
     throw HTTPError.tooManyRedirects
+  }
+
+  private func perform(_ request: HTTPRequest) async throws -> HTTPResponse {
+    #if canImport(FoundationNetworking)
+      var request = request
+      request.headers.setIfAbsent("Cookie", to: cookies?.field(for: request.url))
+    #endif
+    return try await transfers.perform(request, in: session)
   }
 }

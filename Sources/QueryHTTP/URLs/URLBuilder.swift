@@ -2,9 +2,15 @@ import Foundation
 
 /// Turns what a key or a server wrote into a URL that is safe to request.
 enum URLBuilder {
+  /// The `url` of a key that declares none. Its control character keeps it, and anything made from it, from being sent.
+  static let missingAddress: String = "\0"
+
   /// A relative `address` is appended to `base`, path and all.
   static func url(_ address: String, base: String?, queryItems: [URLQueryItem]) throws -> URL {
     var parts = try parse(address)
+    guard !parts.hasEscapedDotSegment else {
+      throw invalid(address, "a segment is \".\" or \"..\", which would lead to another path")
+    }
     if parts.origin.isEmpty {
       guard let base else {
         throw invalid(address, "it does not start with https://, and the client's HTTP configuration has no baseURL")
@@ -24,8 +30,8 @@ enum URLBuilder {
       }, madeFrom: parts.origin + parts.path)
   }
 
-  /// Resolves a `Location` field as a browser would (RFC 3986, section 5).
-  static func url(location: String, relativeTo current: URL) throws -> URL {
+  /// Resolves a `Location` field or a link as a browser would (RFC 3986, section 5).
+  static func url(location: String, relativeTo current: URL?) throws -> URL {
     let parts = URLText(location, allowsSchemeless: true)
     return try checked(
       URL(string: parts.origin + parts.encodedTarget, relativeTo: current)?.absoluteURL, madeFrom: location)

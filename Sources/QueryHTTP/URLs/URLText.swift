@@ -7,7 +7,7 @@ struct URLText {
 
   /// Cuts by bytes, because a combining accent after a delimiter makes one `Character` with it.
   init(_ text: String, allowsSchemeless: Bool = false) {
-    let bytes: ArraySlice<UInt8> = Array(text.utf8).prefix { $0 != UInt8(ascii: "#") }
+    let bytes = Array(text.utf8).prefix { $0 != UInt8(ascii: "#") }
     let head = bytes.prefix { $0 != UInt8(ascii: "?") }
     let scheme = head.prefix { $0.isAlphanumeric || "+-.".utf8.contains($0) }
     var pathStart = 0
@@ -16,13 +16,22 @@ struct URLText {
     } else if allowsSchemeless, head.starts(with: "//".utf8) {
       pathStart = head.dropFirst(2).firstIndex(of: UInt8(ascii: "/")) ?? head.count
     }
-    origin = String(decoding: head[..<pathStart], as: UTF8.self)
+    // URLSession on Linux knows a scheme only in lowercase.
+    let authority = head[..<pathStart].dropFirst(scheme.count)
+    origin =
+      String(decoding: head[..<pathStart].prefix(scheme.count), as: UTF8.self).lowercased()
+      + String(decoding: authority, as: UTF8.self)
     path = String(decoding: head[pathStart...], as: UTF8.self)
     query = head.count < bytes.count ? String(decoding: bytes.dropFirst(head.count + 1), as: UTF8.self) : nil
   }
 
   /// The path and query, encoded once.
   var encodedTarget: String { PercentEncoding.completing(path + (query.map { "?" + $0 } ?? "")) }
+
+  /// Whether a segment is `.` or `..` in escapes. Servers take it for a step through the path all the same.
+  var hasEscapedDotSegment: Bool {
+    path.lowercased().split(separator: "/").contains { ["%2e", "%2e%2e", ".%2e", "%2e."].contains($0) }
+  }
 
   mutating func appendQuery(_ more: String?) {
     guard let more, !more.isEmpty else { return }

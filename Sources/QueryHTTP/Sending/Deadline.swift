@@ -1,0 +1,39 @@
+import Foundation
+import QueryCore
+
+#if canImport(FoundationNetworking)
+  import FoundationNetworking
+#endif
+
+extension TimeSource {
+  /// Runs `operation`, and cancels it at `deadline`. It then fails as a timeout, for `reason`.
+  func run<Value: Sendable>(
+    until deadline: Instant, reason: String, _ operation: @escaping @Sendable () async throws -> Value
+  ) async throws -> Value {
+    guard deadline != .never else { return try await operation() }
+    // The alarm cancels the task itself, and is set before that can sleep, so a test's clock never runs past either.
+    let isSet = Promise<Void>()
+    let task = Task {
+      try await Work.$current.withValue(nil) { try await isSet.value() }
+      return try await operation()
+    }
+    let hasRung = Locked(false)
+    let alarm = makeAlarm {
+      hasRung.withLock { $0 = true }
+      task.cancel()
+    }
+    defer { withExtendedLifetime(alarm) {} }
+    alarm.set(to: deadline)
+    isSet.resolve(.success(()))
+    do {
+      return try await withTaskCancellationHandler {
+        try await task.value
+      } onCancel: {
+        task.cancel()
+      }
+    } catch {
+      guard hasRung.withLock({ $0 }), !Task.isCancelled else { throw error }
+      throw HTTPError.connection(URLError(.timedOut), reason: reason)
+    }
+  }
+}
