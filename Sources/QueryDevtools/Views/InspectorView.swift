@@ -1,7 +1,7 @@
 import SwiftUI
 
 struct InspectorView: View {
-  private enum Pane: String, CaseIterable {
+  enum Pane: String, CaseIterable {
     case queries = "Queries"
     case timeline = "Timeline"
     case mutations = "Mutations"

@@ -36,7 +36,8 @@ import SwiftUI
   /// Call once from `update()`, and hand the client that it returns to the observer with the view's newest inputs.
   func beginUpdate() -> QueryClient {
     let environment = self.environment
-    link.viewWillUpdate(in: environment)
-    return ownClient ?? environment.client
+    let client = ownClient ?? environment.client
+    link.viewWillUpdate(in: environment, client: client)
+    return client
   }
 }

@@ -10,13 +10,19 @@ import SwiftUI
   /// The queries to show and hide. Observers keep their link, so this must hold them weakly.
   var queries: () -> [ObserverCore] = { [] }
 
+  /// Called after each change of one of the queries.
+  var queryDidChange: ((ObserverCore) -> Void)?
+
   /// Names the entry of a query without a key.
   private(set) var unsharedKey: UnsharedKey?
 
   /// The boundary nearest above `attach`.
-  weak var attachedBoundary: ErrorSink?
-
+  private weak var attachedBoundary: ErrorSink?
   private weak var outerBoundary: ErrorSink?
+  private var client: QueryClient?
+  /// False for the link of an observer that the app made.
+  private var belongsToView: Bool = false
+  private var isAttached: Bool = false
   private var usesObservation: Bool = true
   private var visibility: Visibility = Visibility()
 
@@ -36,7 +42,14 @@ import SwiftUI
   /// Also gives the query the view's visibility and error boundary.
   func adopt(_ query: ObserverCore) {
     adopt(query.tracker)
+    client = query.client
     query.tracker.attachment = FailureReporter(query: query, link: self)
+    _ = query.tracker.listen { [weak self, weak query] in
+      guard let self, let query else { return }
+      visibility.queryDidChange()
+      queryDidChange?(query)
+      query.reporter?.report()
+    }
     query.setVisible(visibility.isVisible)
   }
 
@@ -55,11 +68,40 @@ import SwiftUI
 
   // MARK: The view
 
-  func viewWillUpdate(in environment: QueryEnvironment) {
-    usesObservation = environment.usesObservation
+  func viewWillUpdate(in environment: QueryEnvironment, client: QueryClient) {
+    (self.client, usesObservation, belongsToView) = (client, environment.usesObservation, true)
     if outerBoundary !== environment.boundary { outerBoundary = environment.boundary }
-    if visibility.beginRedraw() { afterUpdate { $0.visibility.endRedraw() } }
+    // For an app that calls `onAppear()` itself. `attach` knows better, as an update need not redraw.
+    if !isAttached { _ = beginRedraw() }
   }
+
+  /// Runs `action` once SwiftUI has finished evaluating views, when it may be told of changes again.
+  func afterUpdate(_ action: @escaping @MainActor (ViewLink) -> Void) {
+    client?.afterUpdate { [weak self] in self.map(action) }
+  }
+
+  // MARK: The attached content
+
+  func attach(under boundary: ErrorSink?) {
+    isAttached = true
+    if attachedBoundary !== boundary { attachedBoundary = boundary }
+  }
+
+  /// Another query has taken this one's place. A wrapper goes on as one without `attach` does, and an observer that
+  /// the app made has left the screen.
+  func detach(appearances: Int) {
+    (isAttached, attachedBoundary) = (false, nil)
+    visibility.forget(appearances: appearances, staysVisible: belongsToView)
+    applyVisibility()
+  }
+
+  /// Returns the redraw's number if it may empty the content. If it does not, call `endRedraw()`.
+  func beginRedraw() -> Int? {
+    if visibility.beginRedraw() { afterUpdate { $0.endRedraw() } }
+    return visibility.doubtfulRedraw
+  }
+
+  func endRedraw() { visibility.endRedraw() }
 
   func contentDidAppear() {
     visibility.contentDidAppear()
@@ -76,11 +118,6 @@ import SwiftUI
 
   private func applyVisibility() {
     for query in queries() { query.setVisible(visibility.isVisible) }
-  }
-
-  private func afterUpdate(_ errand: @escaping @MainActor (ViewLink) -> Void) {
-    guard let client = queries().first?.client else { return errand(self) }
-    client.afterUpdate { [weak self] in self.map(errand) }
   }
 }
 

@@ -73,8 +73,10 @@ private struct ErrorBoundary<Fallback: View>: ViewModifier {
   private func hold(_ newError: any Error, retry: ErrorSink.Retry?) {
     if let retry { retries.append(retry) }
     guard error == nil else { return }
+    let account = client
+    // SwiftUI may render an animated change before this returns, and that may bring another client.
     objectWillChange.send()
-    error = newError
+    if client === account { error = newError }
   }
 }
 

@@ -1,6 +1,6 @@
 /// Sends the failures that a query throws to its view's boundary, once each.
 ///
-/// It listens to the observer, because a view that does not read `error` is not evaluated when there is one.
+/// Its link calls it on each change, because a view that does not read `error` is not evaluated when there is one.
 @MainActor final class FailureReporter {
   let link: ViewLink
   private weak var query: ObserverCore?
@@ -9,7 +9,6 @@
   init(query: ObserverCore, link: ViewLink) {
     self.query = query
     self.link = link
-    _ = query.tracker.listen { [weak self] in self?.report() }
   }
 
   /// By then `attach`, which is evaluated after the view that it is in, has named its boundary.
@@ -18,7 +17,7 @@
     query.client.afterUpdate { [weak self] in self?.report() }
   }
 
-  private func report() {
+  func report() {
     guard let query, let (id, error) = query.boundaryFailure, id !== reported else { return }
     reported = id
     guard let boundary = link.boundary else {

@@ -22,22 +22,34 @@ extension View {
     of query: InfiniteQueryObserver<some Sendable, some Sendable>, row: Row,
     in rows: some BidirectionalCollection<Row>, threshold: Int = 5
   ) -> some View {
-    loadsNextPage(of: query, isNearEnd: rows.suffix(max(threshold, 1)).contains { $0.id == row.id })
+    modifier(LoadsNextPage(query: query, isNearEnd: rows.endsWith(row, within: max(threshold, 1))))
   }
 
   /// Loads a list's next page while this view, such as a spinner after the last row, is on screen.
   ///
   /// Unlike a row, it also works while the list has no rows. It stops after an error in the same way.
   public func loadsNextPage(of query: InfiniteQueryObserver<some Sendable, some Sendable>) -> some View {
-    loadsNextPage(of: query, isNearEnd: true)
+    modifier(LoadsNextPage(query: query, isNearEnd: true))
   }
+}
 
-  private func loadsNextPage(of query: InfiniteQueryObserver<some Sendable, some Sendable>, isNearEnd: Bool)
-    -> some View
-  {
-    // Other rows read nothing, so paging does not redraw them.
-    let demand = isNearEnd ? query.nextPageDemand : nil
-    return task(id: demand) { @MainActor in
+/// SwiftUI can build a row off the main thread, so the query is read in a `body`, which always runs on it.
+private struct LoadsNextPage<Page: Sendable, PageParam: Sendable>: ViewModifier {
+  let query: InfiniteQueryObserver<Page, PageParam>
+  let isNearEnd: Bool
+
+  func body(content: Content) -> some View {
+    // Other rows observe nothing, so paging does not redraw them.
+    content.background { if isNearEnd { NextPageLoader(query: query) } }
+  }
+}
+
+private struct NextPageLoader<Page: Sendable, PageParam: Sendable>: View {
+  @ObservedObject var query: InfiniteQueryObserver<Page, PageParam>
+
+  var body: some View {
+    let demand = query.nextPageDemand
+    Color.clear.task(id: demand) { @MainActor in
       if demand != nil && demand == query.nextPageDemand { query.core.startNextPage() }
     }
   }
@@ -48,4 +60,9 @@ extension InfiniteQueryObserver {
   fileprivate var nextPageDemand: Int? {
     hasNextPage && !isFetching && !isFetchNextPageError ? core.tracker.dataRevision : nil
   }
+}
+
+extension BidirectionalCollection where Element: Identifiable {
+  /// Not on the main actor, because SwiftUI can build a row elsewhere, where a main-actor closure would trap.
+  fileprivate func endsWith(_ row: Element, within count: Int) -> Bool { suffix(count).contains { $0.id == row.id } }
 }

@@ -16,6 +16,7 @@ public struct UseInfiniteQuery<Page: Sendable, PageParam: Sendable, Content: Vie
   ) {
     query = InfiniteQuery(request)
     self.content = content
+    Self.warnIfEmpty(Content.self)
   }
 
   /// The content, for the list's current state.
@@ -31,9 +32,9 @@ extension UseInfiniteQuery {
     @ViewBuilder content: @escaping (InfiniteQueryObserver<Page, PageParam>) -> Content
   ) where Key.Page == Page, Key.PageParam == PageParam {
     self.init(
-      key.map {
+      key.map { @Sendable key in
         InfiniteQueryRequest(
-          $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+          key, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
           options: options)
       }, content: content)
   }
@@ -61,6 +62,6 @@ extension UseInfiniteQuery {
       key: key, fetch: queryFn, initialPageParam: initialPageParam, getNextPageParam: getNextPageParam,
       getPreviousPageParam: getPreviousPageParam, maxPages: maxPages, placeholderData: placeholderData,
       initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt, options: options)
-    self.init(select.map(request.select) ?? request, content: content)
+    self.init(select.map { @Sendable in request.select($0) } ?? request, content: content)
   }
 }

@@ -16,6 +16,7 @@ public struct UseQuery<Value: Sendable, Content: View>: View {
   public init(_ request: QueryRequest<Value>?, @ViewBuilder content: @escaping (QueryObserver<Value>) -> Content) {
     query = Query(request)
     self.content = content
+    Self.warnIfEmpty(Content.self)
   }
 
   /// The content, for the query's current state.
@@ -30,9 +31,9 @@ extension UseQuery {
     @ViewBuilder content: @escaping (QueryObserver<Value>) -> Content
   ) where Key.Output == Value {
     self.init(
-      key.map {
+      key.map { @Sendable key in
         QueryRequest(
-          $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+          key, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
           options: options)
       }, content: content)
   }

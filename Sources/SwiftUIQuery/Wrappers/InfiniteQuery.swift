@@ -31,9 +31,9 @@ public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrenc
     initialData: InfiniteData<Page, PageParam>? = nil, initialDataUpdatedAt: Date? = nil,
     options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) where Key.Page == Page, Key.PageParam == PageParam {
-    let request = key.map {
+    let request = key.map { @Sendable key in
       InfiniteQueryRequest(
-        $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+        key, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
         options: options)
     }
     self.init(request, queryClient: queryClient)

@@ -11,7 +11,7 @@ import SwiftUI
 /// A key keeps its observer wherever it moves in the list, so only a new key fetches.
 @MainActor @propertyWrapper public struct Queries<Value: Sendable>: @preconcurrency DynamicProperty {
   private let binding: ObserverBinding
-  private let requests: [QueryRequest<Value>]
+  private let requests: RequestList<Value>
 
   private var list: ObserverList<Value> { binding.observer { ObserverList(link: $1) } }
 
@@ -23,14 +23,14 @@ import SwiftUI
 
   /// A query for each request.
   public init(_ requests: [QueryRequest<Value>], queryClient: QueryClient? = nil) {
-    self.requests = requests
+    self.requests = RequestList(requests)
     binding = ObserverBinding(client: queryClient)
   }
 
   /// A query for each key with `run()`.
   public init<Key: QueryKey>(_ keys: [Key], options: QueryOptions = .default, queryClient: QueryClient? = nil)
   where Key.Output == Value {
-    self.init(keys.map { QueryRequest($0, options: options) }, queryClient: queryClient)
+    self.init(keys.map { @Sendable in QueryRequest($0, options: options) }, queryClient: queryClient)
   }
 
   /// Warns of keys that cannot fetch themselves.
@@ -52,18 +52,40 @@ extension Queries: ViewLifecycleAttachable, Linked {
   var link: ViewLink { binding.link }
 }
 
+/// An object, so that a redraw which the view's parent did not cause is known by its bringing the same one.
+private final class RequestList<Value: Sendable>: Sendable {
+  let all: [QueryRequest<Value>]
+
+  init(_ requests: [QueryRequest<Value>]) { all = requests }
+}
+
 /// Matches a view's requests to its observers by key.
 @MainActor private final class ObserverList<Value: Sendable> {
   private(set) var observers: [QueryObserver<Value>] = []
   private var keys: [any QueryIdentity] = []
+  private var rendered: (requests: RequestList<Value>, client: QueryClient)?
+  private var positions: [ObjectIdentifier: Int] = [:]
+  /// The positions of the observers that have changed since the last render.
+  private var changed: Set<Int> = []
 
-  init(link: ViewLink) { link.queries = { [weak self] in self?.observers.map(\.core) ?? [] } }
+  init(link: ViewLink) {
+    link.queries = { [weak self] in self?.observers.map(\.core) ?? [] }
+    link.queryDidChange = { [weak self] query in
+      if let position = self?.positions[ObjectIdentifier(query)] { self?.changed.insert(position) }
+    }
+  }
 
-  func render(_ requests: [QueryRequest<Value>], client: QueryClient, link: ViewLink) {
-    let newKeys = requests.map(\.definition.key)
-    let isUnchanged = newKeys.elementsEqual(keys) { $0.isSameKey(as: $1) }
-    if !isUnchanged { rearrange(for: newKeys, client: client, link: link) }
-    for (observer, request) in zip(observers, requests) { observer.core.render(request.definition, client: client) }
+  /// With the same requests and client as last time, only the observers that have changed cost anything.
+  func render(_ requests: RequestList<Value>, client: QueryClient, link: ViewLink) {
+    let isRepeat = requests === rendered?.requests && client === rendered?.client
+    let due = isRepeat ? changed.sorted() : Array(requests.all.indices)
+    (rendered, changed) = ((requests, client), [])
+    if !isRepeat {
+      let newKeys = requests.all.map(\.definition.key)
+      let isUnchanged = newKeys.elementsEqual(keys) { $0.isSameKey(as: $1) }
+      if !isUnchanged { rearrange(for: newKeys, client: client, link: link) }
+    }
+    for position in due { observers[position].core.render(requests.all[position].definition, client: client) }
   }
 
   private func rearrange(for newKeys: [any QueryIdentity], client: QueryClient, link: ViewLink) {
@@ -79,5 +101,6 @@ extension Queries: ViewLifecycleAttachable, Linked {
       link.adopt(made.core)
       return made
     }
+    positions = Dictionary(uniqueKeysWithValues: observers.enumerated().map { (ObjectIdentifier($1.core), $0) })
   }
 }

@@ -1,6 +1,9 @@
 import Foundation
 
 // Each of these builds a request. They are inlinable because a list runs one for every row that it evaluates.
+//
+// SwiftUI can build a row off the main thread. A main-actor closure that is handed to the standard library, as to
+// `map`, traps there. So in every initializer and modifier of this module, such a closure is `@Sendable`.
 
 // MARK: A key that fetches itself
 
@@ -10,9 +13,9 @@ extension Query {
     _ key: Key?, placeholderData: (@Sendable (Value?) -> Value?)? = nil, initialData: Value? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) where Key.Output == Value {
-    let request = key.map {
+    let request = key.map { @Sendable key in
       QueryRequest(
-        $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+        key, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
         options: options)
     }
     self.init(request, queryClient: queryClient)
@@ -24,9 +27,9 @@ extension Query {
     placeholderData: (@Sendable (Key.Output?) -> Key.Output?)? = nil, initialData: Key.Output? = nil,
     initialDataUpdatedAt: Date? = nil, options: QueryOptions = .default, queryClient: QueryClient? = nil
   ) {
-    let request = key.map {
+    let request = key.map { @Sendable key in
       QueryRequest(
-        $0, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
+        key, placeholderData: placeholderData, initialData: initialData, initialDataUpdatedAt: initialDataUpdatedAt,
         options: options)
     }
     self.init(request?.select(select), queryClient: queryClient)
