@@ -6,17 +6,20 @@ import SwiftUI
 /// acting on it renders first.
 @MainActor package final class ViewHost {
   package typealias Appearance = Graph.Appearance
+  package typealias Mode = Graph.Mode
 
   let graph: Graph
 
   /// - Parameters:
   ///   - usesObservation: With `false`, bodies are not tracked by Observation, as on iOS 16.
+  ///   - modes: What else SwiftUI may do, and a test wants to survive.
   ///   - visibleRows: The rows of every lazy list that are on screen.
   package init(
-    usesObservation: Bool = true, appearance: Appearance = .merged, visibleRows: Range<Int> = 0..<Int.max,
+    usesObservation: Bool = true, appearance: Appearance = .merged, modes: Set<Mode> = [],
+    visibleRows: Range<Int> = 0..<Int.max,
     @ViewBuilder content: () -> some View
   ) {
-    graph = Graph(usesObservation: usesObservation, appearance: appearance, visibleRows: visibleRows)
+    graph = Graph(usesObservation: usesObservation, appearance: appearance, modes: modes, visibleRows: visibleRows)
     show(content)
   }
 
@@ -35,7 +38,8 @@ import SwiftUI
 
   package func render() { graph.render() }
 
-  /// Renders, starts the tasks that views have made and awaits `work`, until a round changes no view.
+  /// Renders, starts the tasks that views have made and awaits `work`, until a round changes no view and no
+  /// animation is left.
   ///
   /// Pass whatever waits for the app's own work, such as a test client's `settle`.
   package func settle(_ work: () async -> Void = {}) async {
@@ -48,6 +52,7 @@ import SwiftUI
       await work()
       render()
       quietRounds = graph.passCount == passCount ? quietRounds + 1 : 0
+      if quietRounds == 2 && graph.finishAnimations() { quietRounds = 0 }
     }
   }
 

@@ -24,8 +24,10 @@ import Testing
     #expect(stage.text == "a3" && resets == 2)
   }
 
-  @Test(arguments: [true, false]) func retryFetchesOnceEvenIfAppearingWouldNot(isShared: Bool) async throws {
-    let stage = Stage(options: QueryOptions(refetchOnAppear: .never, retry: .none, throwOnError: true))
+  @Test(arguments: System.allCases, [true, false]) func retryFetchesOnceEvenIfAppearingWouldNot(
+    system: System, isShared: Bool
+  ) async throws {
+    let stage = Stage(system, options: QueryOptions(refetchOnAppear: .never, retry: .none, throwOnError: true))
     stage.show { Probe(isShared ? Query(stage.key("a")) : Query(fetch: stage.key("a").run)).errorBoundary() }
     await stage.wait()
     stage.server.failing = ["a"]
@@ -37,8 +39,10 @@ import Testing
     #expect(stage.text == "a3" && stage.requests.count == 3)
   }
 
-  @Test(arguments: [0.0, 5]) func oneRetryServesEveryQueryThatFailedUnderIt(delay: Double) async throws {
-    let stage = Stage(options: QueryOptions(refetchOnAppear: .never, retry: .none, throwOnError: true))
+  @Test(arguments: System.allCases, [0.0, 5]) func oneRetryServesEveryQueryThatFailedUnderIt(
+    system: System, delay: Double
+  ) async throws {
+    let stage = Stage(system, options: QueryOptions(refetchOnAppear: .never, retry: .none, throwOnError: true))
     stage.show {
       VStack {
         Probe(Query(stage.key("a")))
@@ -67,7 +71,9 @@ import Testing
     stage.show {
       VStack {
         Text("sibling")
-        UseQuery(stage.key("a"), options: throwing) { _ in }.errorBoundary { error, _ in Text(verbatim: "in \(error)") }
+        UseQuery(stage.key("a"), options: throwing) { $0.data.map { Text($0) } }.errorBoundary { error, _ in
+          Text(verbatim: "in \(error)")
+        }
       }
       .errorBoundary { _, _ in Text("outer") }
     }
@@ -75,8 +81,8 @@ import Testing
     #expect(stage.lines == ["sibling", "in a"])
   }
 
-  @Test func aFallbacksErrorGoesToTheNextBoundary() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func aFallbacksErrorGoesToTheNextBoundary(system: System) async {
+    let stage = Stage(system)
     stage.server.failing = ["a", "b"]
     stage.show {
       Probe(Query(stage.key("a"), options: throwing))
@@ -110,8 +116,8 @@ import Testing
     #expect(stage.text == "a2")
   }
 
-  @Test func anErrorWithoutABoundaryStaysAndIsLoggedOnce() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func anErrorWithoutABoundaryStaysAndIsLoggedOnce(system: System) async {
+    let stage = Stage(system)
     stage.server.failing = ["a"]
     for _ in 1...3 {
       stage.show { Probe(Query(key: "a", fetch: stage.key("a").run, throwOnError: true)) }
@@ -121,8 +127,8 @@ import Testing
     #expect(stage.test.warnings.count == 1 && stage.test.warnings[0].contains("errorBoundary()"))
   }
 
-  @Test func onlyChosenErrorsAreThrownAndEachOnce() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func onlyChosenErrorsAreThrownAndEachOnce(system: System) async {
+    let stage = Stage(system)
     var reported: [String] = []
     let picky = QueryOptions(throwOnError: .when { "\($0)" == "a" }, refetchInterval: .seconds(10))
     stage.server.failing = ["a", "b"]
@@ -136,12 +142,12 @@ import Testing
     #expect(reported == ["a", "a"])
   }
 
-  @Test func aViewReportsItsOwnErrors() async throws {
+  @Test(arguments: System.allCases) func aViewReportsItsOwnErrors(system: System) async throws {
     struct Screen: View {
       @Environment(\.reportError) var reportError
       var body: some View { Button("Fail") { reportError(Outage(description: "form")) } }
     }
-    let stage = Stage()
+    let stage = Stage(system)
     stage.show { Screen() }
     try await stage.tap("Fail")
     #expect(stage.test.warnings.count == 1)
@@ -152,8 +158,8 @@ import Testing
     #expect(stage.text == "[Fail]")
   }
 
-  @Test func anotherAccountDoesNotSeeTheError() async {
-    let (stage, other) = (Stage(), TestQueryClient(defaultOptions: QueryOptions(staleTime: .forever)))
+  @Test(arguments: System.allCases) func anotherAccountDoesNotSeeTheError(system: System) async {
+    let (stage, other) = (Stage(system), TestQueryClient(defaultOptions: QueryOptions(staleTime: .forever)))
     other.client.setQueryData(stage.key("a"), data: "theirs")
     stage.server.failing = ["a"]
     func screen() -> some View { Probe(Query(stage.key("a"), options: throwing)).errorBoundary() }

@@ -51,8 +51,8 @@ import Testing
     #expect(stage.lines.first == "b: b1")
   }
 
-  @Test func aPlainQueryTakesAFetcherToo() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func aPlainQueryTakesAFetcherToo(system: System) async {
+    let stage = Stage(system)
     stage.show { Probe(Query("search", fetcher: Search(server: stage.server))) }
     await stage.wait()
     #expect(stage.text == "a1")

@@ -113,8 +113,8 @@ import Testing
     #expect(stage.requests == ["0", "1", "2"])
   }
 
-  @Test func aServerThatRepeatsItsCursorDoesNotLoop() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func aServerThatRepeatsItsCursorDoesNotLoop(system: System) async {
+    let stage = Stage(system)
     let request = InfiniteQueryRequest(
       key: "feed", fetch: { [server = stage.server] in try await server.get($0) }, initialPageParam: "first",
       getNextPageParam: { _, _, _, _ in "same" })

@@ -16,8 +16,8 @@ import Testing
     #expect(host.text == "offline")
   }
 
-  @Test func notificationsDriveTheLifecycleMonitor() async {
-    let (stage, center) = (Stage(), NotificationCenter())
+  @Test(arguments: System.allCases) func notificationsDriveTheLifecycleMonitor(system: System) async {
+    let (stage, center) = (Stage(system), NotificationCenter())
     let names = ["front", "back", "memory"].map { Notification.Name($0) }
     LifecycleNotifications(foreground: [names[0]], background: [names[1]], memoryWarning: [names[2]])
       .drive(stage.client.lifecycle, from: center)
@@ -30,8 +30,8 @@ import Testing
     #expect(stage.client.queryCache.queries().count == 1)
   }
 
-  @Test func aLaunchInTheBackgroundWaitsForTheFirstForeground() async {
-    let (stage, center, front) = (Stage(), NotificationCenter(), Notification.Name("front"))
+  @Test(arguments: System.allCases) func aLaunchInTheBackgroundWaitsForTheFirstForeground(system: System) async {
+    let (stage, center, front) = (Stage(system), NotificationCenter(), Notification.Name("front"))
     LifecycleNotifications(foreground: [front], background: [], memoryWarning: [])
       .drive(stage.client.lifecycle, from: center, isInBackground: true)
     stage.show { Probe(Query(stage.key("a"), options: QueryOptions(refetchInterval: .seconds(10)))) }

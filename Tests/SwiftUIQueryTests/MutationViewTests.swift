@@ -58,8 +58,8 @@ import Testing
     #expect(stage.lines.first == "new1")
   }
 
-  @Test func aMutationOutlivesItsView() async throws {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func aMutationOutlivesItsView(system: System) async throws {
+    let stage = Stage(system)
     func screen(isEditing: Bool) -> some View {
       Group {
         Probe(Query(stage.key("a")))
@@ -110,8 +110,8 @@ import Testing
     #expect(stage.lines == ["0 to send", "[x]", "[y]"])
   }
 
-  @Test func anUnassignedMutationSendsNothingAndSaysSo() async throws {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func anUnassignedMutationSendsNothingAndSaysSo(system: System) async throws {
+    let stage = Stage(system)
     stage.show { Editor(Mutation()) }
     try await stage.tap("Send")
     #expect(stage.lines.first == "idle" && stage.test.warnings.count == 1)

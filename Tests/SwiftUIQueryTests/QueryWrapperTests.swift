@@ -28,8 +28,8 @@ import Testing
     #expect(stage.requests == ["a"])
   }
 
-  @Test func stringArrayAndPathKeysAreOneFamily() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func stringArrayAndPathKeysAreOneFamily(system: System) async {
+    let stage = Stage(system)
     let fetch = stage.key("a").run
     stage.show {
       Probe(Query("a", fetch: fetch))
@@ -51,8 +51,8 @@ import Testing
     #expect(stage.observerCount("a1") == 0)
   }
 
-  @Test func aQueryWithoutAKeyBelongsToItsView() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func aQueryWithoutAKeyBelongsToItsView(system: System) async {
+    let stage = Stage(system)
     let fetch = stage.key("a").run
     for _ in 1...3 {
       stage.show { ForEach(0..<2) { _ in Probe(Query(fetch: fetch)) } }
@@ -64,8 +64,8 @@ import Testing
     #expect(stage.client.queryCache.queries().isEmpty)
   }
 
-  @Test func anUnassignedWrapperIsIdle() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func anUnassignedWrapperIsIdle(system: System) async {
+    let stage = Stage(system)
     stage.show { Probe(Query<Int>()) }
     await stage.wait()
     #expect(stage.text == "idle")
@@ -121,8 +121,8 @@ import Testing
     }
   }
 
-  @Test func theNewestClosureIsUsedWithoutRestarting() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func theNewestClosureIsUsedWithoutRestarting(system: System) async {
+    let stage = Stage(system)
     for name in ["old", "new"] { stage.show { Probe(Query("key", fetch: stage.key(name).run)) } }
     await stage.wait()
     #expect(stage.text == "old1")
@@ -131,14 +131,14 @@ import Testing
     #expect(stage.text == "new1")
   }
 
-  @Test func theClientComesFromTheWrapperThenTheEnvironment() async throws {
+  @Test(arguments: System.allCases) func theClientComesFromTheWrapperThenTheEnvironment(system: System) async throws {
     struct Screen: View {
       @EnvironmentObject var object: QueryClient
       @Environment(\.queryClient) var client
       let expected: QueryClient
       var body: some View { Text(verbatim: "\(object === expected) \(client === expected)") }
     }
-    let (stage, own) = (Stage(), TestQueryClient())
+    let (stage, own) = (Stage(system), TestQueryClient())
     own.client.setQueryData(stage.key("a"), data: "own")
     stage.show {
       Probe(Query(stage.key("a"), options: QueryOptions(staleTime: .forever), queryClient: own.client))

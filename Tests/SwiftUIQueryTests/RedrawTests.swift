@@ -50,12 +50,14 @@ import Testing
     #expect(stage.host.bodyCount(of: Probe<Int>.self) == 1001)
   }
 
-  @Test func withObservationOnlyTheChildThatReadRedraws() async {
+  @Test(arguments: System.allCases.filter(\.usesObservation)) func withObservationOnlyTheChildThatReadRedraws(
+    system: System
+  ) async {
     struct Child: View {
       let query: QueryObserver<String>
       var body: some View { Text(summary(query)) }
     }
-    let (stage, parent) = (Stage(.iOS17), Tally())
+    let (stage, parent) = (Stage(system), Tally())
     stage.show {
       UseQuery(stage.key("a")) { query in
         parent.mark()

@@ -6,9 +6,9 @@ import Testing
 
 /// Faults that users have reported against other libraries.
 @MainActor struct ReportedBugTests {
-  @Test(arguments: System.allCases, ViewHost.Appearance.allCases)
-  func emptyContentFetchesAndSwappingContentDoesNotRefetch(system: System, appearance: ViewHost.Appearance) async {
-    let stage = Stage(system, appearance: appearance)
+  @Test(arguments: System.allCases)
+  func emptyContentFetchesAndSwappingContentDoesNotRefetch(system: System) async {
+    let stage = Stage(system)
     let always = QueryOptions(refetchOnAppear: .always)
     stage.show {
       UseQuery(stage.key("a"), options: always) { if let data = $0.data { Text(data) } }
@@ -27,6 +27,7 @@ import Testing
     func screen(_ name: String) -> some View {
       UseQuery(stage.key(name)) { query in
         let _ = frames.append("\(name): \(summary(query))")
+        Text("")
       }
     }
     stage.client.setQueryData(stage.key("c"), data: "cached")
@@ -76,9 +77,9 @@ import Testing
     #expect(stage.text == "a4")
   }
 
-  @Test(arguments: System.allCases, ViewHost.Appearance.allCases)
-  func pollingLastsWhileAnyPollerIsVisible(system: System, appearance: ViewHost.Appearance) async throws {
-    let stage = Stage(system, appearance: appearance)
+  @Test(arguments: System.allCases)
+  func pollingLastsWhileAnyPollerIsVisible(system: System) async throws {
+    let stage = Stage(system)
     let polling = QueryOptions(refetchOnAppear: .never, refetchInterval: .seconds(10))
     stage.show {
       TabView {
@@ -135,8 +136,8 @@ import Testing
     #expect(stage.lines == ["their a", "new b"])
   }
 
-  @Test func aPlaceholderCarriesNothingOverToAnotherClient() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func aPlaceholderCarriesNothingOverToAnotherClient(system: System) async {
+    let stage = Stage(system)
     let other = TestQueryClient()
     func screen(_ name: String) -> some View { Probe(Query(stage.key(name), placeholderData: { $0 })) }
     stage.show { screen("a") }

@@ -15,8 +15,8 @@ import Testing
     var placeholder: String?, initial: String?, initialDate: Date?, isThrown: Bool?, meta: QueryMeta?
   }
 
-  func show(_ form: Form, _ p: Parameters, failing: Bool = false) -> Stage {
-    let stage = Stage()
+  func show(_ system: System, _ form: Form, _ p: Parameters, failing: Bool = false) -> Stage {
+    let stage = Stage(system)
     if failing { stage.server.failing = ["a"] }
     let fetch = stage.key("a").run
     let placeholder = p.placeholder
@@ -56,7 +56,7 @@ import Testing
     return stage
   }
 
-  @Test(arguments: Form.allCases) func freshnessAndInitialData(form: Form) async {
+  @Test(arguments: System.allCases, Form.allCases) func freshnessAndInitialData(system: System, form: Form) async {
     let cases: [(Parameters, String)] = [
       (Parameters(stale: 60, initial: "seed"), "seed"),
       (Parameters(stale: .infinity, initial: "seed"), "seed"),
@@ -66,25 +66,27 @@ import Testing
       (Parameters(enabled: false, placeholder: "soon"), "soon"),
     ]
     for (parameters, expected) in cases {
-      let stage = show(form, parameters)
+      let stage = show(system, form, parameters)
       await stage.wait()
       #expect(stage.text == expected)
     }
   }
 
-  @Test(arguments: Form.allCases, [true, false]) func triggers(form: Form, foreground: Bool) async {
-    let stage = show(form, Parameters(foreground: foreground, reconnect: !foreground))
-    await stage.wait()
-    for isActive in [false, true] { stage.test.isAppActive = isActive }
-    await stage.wait()
-    #expect(stage.text == (foreground ? "a2" : "a1"))
-    for isConnected in [false, true] { stage.test.isConnected = isConnected }
-    await stage.wait()
-    #expect(stage.text == "a2")
+  @Test(arguments: System.allCases, Form.allCases) func triggers(system: System, form: Form) async {
+    for foreground in [true, false] {
+      let stage = show(system, form, Parameters(foreground: foreground, reconnect: !foreground))
+      await stage.wait()
+      for isActive in [false, true] { stage.test.isAppActive = isActive }
+      await stage.wait()
+      #expect(stage.text == (foreground ? "a2" : "a1"))
+      for isConnected in [false, true] { stage.test.isConnected = isConnected }
+      await stage.wait()
+      #expect(stage.text == "a2")
+    }
   }
 
-  @Test(arguments: Form.allCases) func pollingCollectionAndMeta(form: Form) async {
-    let stage = show(form, Parameters(gc: 20, poll: 5, background: true, meta: ["screen": "home"]))
+  @Test(arguments: System.allCases, Form.allCases) func pollingCollectionAndMeta(system: System, form: Form) async {
+    let stage = show(system, form, Parameters(gc: 20, poll: 5, background: true, meta: ["screen": "home"]))
     stage.test.isAppActive = false
     await stage.wait(8)
     #expect(stage.text == "a2")
@@ -95,8 +97,8 @@ import Testing
     #expect(stage.client.getQuery(key: "a") == nil)
   }
 
-  @Test(arguments: Form.allCases) func retriesAndThrowing(form: Form) async {
-    let stage = show(form, Parameters(retry: 1, delay: { _, _ in 7 }, isThrown: true), failing: true)
+  @Test(arguments: System.allCases, Form.allCases) func retriesAndThrowing(system: System, form: Form) async {
+    let stage = show(system, form, Parameters(retry: 1, delay: { _, _ in 7 }, isThrown: true), failing: true)
     await stage.wait(8)
     #expect(stage.text == "none")
     await stage.wait()

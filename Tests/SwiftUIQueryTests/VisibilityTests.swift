@@ -37,9 +37,9 @@ import Testing
     #expect(stage.text == "a2 >")
   }
 
-  @Test(arguments: System.allCases, ViewHost.Appearance.allCases)
-  func contentThatItsOwnDataEmptiesGoesOnPolling(system: System, appearance: ViewHost.Appearance) async {
-    let stage = Stage(system, appearance: appearance)
+  @Test(arguments: System.allCases)
+  func contentThatItsOwnDataEmptiesGoesOnPolling(system: System) async {
+    let stage = Stage(system)
     stage.show {
       UseQuery(stage.key("a"), options: QueryOptions(refetchInterval: .seconds(10))) { banner in
         if let news = banner.data, news != "a2" { Text(news) }
@@ -51,9 +51,9 @@ import Testing
     #expect(stage.text == "a3")
   }
 
-  @Test(arguments: ViewHost.Appearance.allCases)
-  func aGroupIsVisibleWhileAnyMemberIs(appearance: ViewHost.Appearance) async {
-    let stage = Stage(appearance: appearance, visibleRows: 0..<2)
+  @Test(arguments: System.allCases)
+  func aGroupIsVisibleWhileAnyMemberIs(system: System) async {
+    let stage = Stage(system, visibleRows: 0..<2)
     stage.show { List { UseQuery(stage.key("a")) { _ in ForEach(0..<3) { Text("\($0)") } } } }
     await stage.wait()
     for (rows, isActive) in [(2..<4, true), (5..<7, false), (0..<1, true)] {
@@ -79,8 +79,8 @@ import Testing
     #expect(stage.client.getQuery(key: stage.key("a"))?.isActive == false)
   }
 
-  @Test func aScreenOpenedAfterAFailureFetchesAgain() async {
-    let stage = Stage()
+  @Test(arguments: System.allCases) func aScreenOpenedAfterAFailureFetchesAgain(system: System) async {
+    let stage = Stage(system)
     stage.server.failing = ["a"]
     func screen(count: Int) -> some View { ForEach(0..<count, id: \.self) { _ in Probe(Query(stage.key("a"))) } }
     stage.show { screen(count: 1) }

@@ -25,14 +25,25 @@ extension ForEach: View, PrimitiveView where Content: View {
 
   /// Each row's closure runs in a node of its own: late, and outside the enclosing body's tracking.
   func expand(in node: Node) -> [Child] {
-    data.map { element in
+    // A list must know how many rows it has, so it evaluates those whose type does not say.
+    let placement: Child.Placement = Content.staticCount() == nil ? .inline : .row
+    let isOffMain = node.graph.modes.contains(.buildsRowsOffMain) && node.isInLazyStack
+    return data.map { element in
       let id = element[keyPath: id]
       let row = Primitive { [content] node in
         node.tag = id
-        return [Child(content(element))]
+        guard isOffMain else { return [Child(content(element))] }
+        let staleness = node.staleness
+        return [Child(MainThread.wait { staleness.tracking { content(element) } })]
       }
-      return Child(row, id: id, placement: .row)
+      return Child(row, id: id, placement: placement)
     }
+  }
+}
+
+extension Node {
+  fileprivate var isInLazyStack: Bool {
+    if case .list(let isStack) = element { isStack } else { parent?.isInLazyStack ?? false }
   }
 }
 
@@ -41,7 +52,7 @@ public struct List<SelectionValue: Hashable, Content: View> {
 }
 
 extension List where SelectionValue == Never {
-  public init(@ViewBuilder content: () -> Content) { primitive = Primitive(.list, content()) }
+  public init(@ViewBuilder content: () -> Content) { primitive = Primitive(.list(isStack: false), content()) }
 
   public init<Data: RandomAccessCollection, Row: View>(
     _ data: Data, @ViewBuilder rowContent: @escaping (Data.Element) -> Row
@@ -64,7 +75,7 @@ public struct LazyVStack<Content: View> {
   let primitive: Primitive
 
   public init(alignment: HorizontalAlignment = .center, spacing: CGFloat? = nil, @ViewBuilder content: () -> Content) {
-    primitive = Primitive(.list, content())
+    primitive = Primitive(.list(isStack: true), content())
   }
 }
 

@@ -51,7 +51,7 @@ extension View {
   nonisolated public func tabItem<V: View>(@ViewBuilder _ label: () -> V) -> some View {
     Primitive(with: (content: self, label: label())) { tab, node in
       guard let tabs = node.read(\.tabSelection) else { return [Child(tab.content)] }
-      let tag: AnyHashable = (tab.content as? TaggedView)?.tag ?? node.parent?.tag ?? AnyHashable(node.serial)
+      let tag: AnyHashable = (tab.content as? any Tagged)?.tag ?? node.parent?.tag ?? AnyHashable(node.serial)
       if tabs.first.value == nil { tabs.first.value = tag }
       let isSelected = (tabs.selected ?? tabs.first.value) == tag
       return [

@@ -90,12 +90,16 @@ extension Picker: View, PrimitiveWrapper {
   public typealias Body = Never
 }
 
-struct TaggedView {
-  let content: any View
+protocol Tagged {
+  @MainActor var tag: AnyHashable { get }
+}
+
+private struct TaggedView<Content: View> {
+  let content: Content
   let tag: AnyHashable
 }
 
-extension TaggedView: View, PrimitiveView {
+extension TaggedView: View, PrimitiveView, TransparentGroup, Tagged {
   typealias Body = Never
 
   func expand(in node: Node) -> [Child] {

@@ -41,12 +41,3 @@ public struct WindowGroup<Content: View>: Scene, WindowScene {
 public enum ScenePhase: Comparable, Hashable, Sendable {
   case background, inactive, active
 }
-
-public struct Animation: Equatable, Sendable {
-  public static let `default`: Animation = Animation()
-  public static let easeInOut: Animation = Animation()
-}
-
-public func withAnimation<Result>(_ animation: Animation? = .default, _ body: () throws -> Result) rethrows -> Result {
-  try body()
-}

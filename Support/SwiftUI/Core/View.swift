@@ -50,9 +50,11 @@ public struct TupleView<T> {
 extension TupleView: View, PrimitiveView {
   public typealias Body = Never
 
-  func expand(in node: Node) -> [Child] {
-    func load<V: View>(_: V.Type, at address: UnsafeRawPointer) -> Child {
-      Child(address.assumingMemoryBound(to: V.self).pointee)
+  func expand(in node: Node) -> [Child] { members.map { Child($0) } }
+
+  @MainActor var members: [any View] {
+    func load<V: View>(_: V.Type, at address: UnsafeRawPointer) -> any View {
+      address.assumingMemoryBound(to: V.self).pointee
     }
     return withUnsafePointer(to: value) { base in
       TypeLayout.of(T.self).fields.compactMap { field in
@@ -85,7 +87,7 @@ extension Optional: View, PrimitiveView where Wrapped: View {
 }
 
 public struct AnyView {
-  private let view: any View
+  let view: any View
   public init<V: View>(_ view: V) { self.view = view }
   public init<V: View>(erasing view: V) { self.view = view }
 }
@@ -96,7 +98,7 @@ extension AnyView: View, PrimitiveView {
 }
 
 public struct Group<Content> {
-  private let content: Content
+  let content: Content
 }
 
 extension Group: View, PrimitiveView where Content: View {

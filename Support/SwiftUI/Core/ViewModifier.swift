@@ -5,7 +5,7 @@
 }
 
 public struct _ViewModifier_Content<Modifier: ViewModifier> {
-  fileprivate let view: any View
+  let view: any View
 }
 
 extension _ViewModifier_Content: View, PrimitiveView {
@@ -26,8 +26,9 @@ public struct ModifiedContent<Content, Modifier> {
 extension ModifiedContent: View, PrimitiveView where Content: View, Modifier: ViewModifier {
   public typealias Body = Never
 
+  /// A modifier is applied to each view of its content, so over none its body is not evaluated.
   func expand(in node: Node) -> [Child] {
-    [Child(node.installed(modifier).body(content: _ViewModifier_Content(view: content)))]
+    isEmpty ? [] : [Child(node.installed(modifier).body(content: _ViewModifier_Content(view: content)))]
   }
 }
 
@@ -38,15 +39,21 @@ extension View {
 
   /// This view under a node that `configure` sets up on each expansion.
   nonisolated func configured<Input>(with input: Input, _ configure: @escaping @MainActor (Input, Node) -> Void)
-    -> Primitive
+    -> Decorated<Self>
   {
-    Primitive(with: (self, input)) { parts, node in
-      configure(parts.1, node)
-      return [Child(parts.0)]
+    decorated(with: input) { content, input, node in
+      configure(input, node)
+      return [Child(content)]
     }
   }
 
-  nonisolated func accompanied(by accessory: some View) -> Primitive {
-    Primitive(with: (self, accessory)) { parts, _ in [Child(parts.0), Child(parts.1, placement: .accessory)] }
+  nonisolated func accompanied(by accessory: some View) -> Decorated<Self> {
+    decorated(with: accessory) { content, accessory, _ in [Child(content), Child(accessory, placement: .accessory)] }
+  }
+
+  nonisolated func decorated<Input>(with input: Input, _ expand: @escaping @MainActor (Self, Input, Node) -> [Child])
+    -> Decorated<Self>
+  {
+    Decorated(content: self, primitive: Primitive(with: (self, input)) { expand($0.0, $0.1, $1) })
   }
 }

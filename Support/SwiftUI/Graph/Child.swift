@@ -13,7 +13,7 @@ struct Child {
     case deferred
     /// In a list, not built until scrolled to.
     case row
-    /// Shown only beside the earlier children's content, and no part of it, like a toolbar.
+    /// Evaluated and shown only beside the earlier children's content, and no part of it, like a toolbar.
     case accessory
   }
 

@@ -6,8 +6,8 @@ package enum Element {
   /// Takes up room and says nothing.
   case blank
   case stack(Axis)
-  /// A vertical stack whose rows appear only when scrolled to.
-  case list
+  /// A `List` or a lazy stack, whose rows appear only when scrolled to.
+  case list(isStack: Bool)
   case title(String)
   case header
   case button(@MainActor () -> Void)

@@ -10,6 +10,16 @@
     case outgoingFirst
   }
 
+  /// What SwiftUI may do, on some systems or in some containers.
+  package enum Mode: Sendable {
+    /// Hidden tabs, covered screens and the insides of rows that scrolled away are not evaluated until they return.
+    case skipsHiddenViews
+    /// A view whose body is empty by its type, as `EmptyView` is, is never evaluated.
+    case skipsEmptyBodies
+    /// The closures that make a lazy stack's rows run off the main thread, as they can on iOS 26.
+    case buildsRowsOffMain
+  }
+
   private static let passLimit: Int = 100
 
   package private(set) var root: Node?
@@ -19,17 +29,21 @@
   package var visibleRows: Range<Int> { didSet { scheduler.request() } }
 
   let appearance: Appearance
+  let modes: Set<Mode>
+  let usesObservation: Bool
   let scheduler: Scheduler = Scheduler()
-  private let usesObservation: Bool
+  var isAnimatedPass: Bool = false
   private let environment: EnvironmentValues = EnvironmentValues()
   private var actions: [() -> Void] = []
   private var lateActions: [() -> Void] = []
+  private var animationEnds: [() -> Void] = []
   /// Removed nodes keep their state until their callbacks have run.
   private var retired: [Node] = []
   private var lastSerial: Int = 0
   private var isRendering: Bool = false
 
-  package init(usesObservation: Bool, appearance: Appearance, visibleRows: Range<Int>) {
+  package init(usesObservation: Bool, appearance: Appearance, modes: Set<Mode>, visibleRows: Range<Int>) {
+    self.modes = modes
     self.usesObservation = usesObservation
     self.appearance = appearance
     self.visibleRows = visibleRows
@@ -48,15 +62,26 @@
     isRendering = true
     defer { isRendering = false }
     for _ in 0..<Self.passLimit {
-      guard scheduler.takeRequest() else { return }
+      let transactions = scheduler.takePending()
+      guard !transactions.isEmpty else { return }
+      isAnimatedPass = transactions.contains(.animated)
       passCount += 1
       scheduler.updating { _ = root?.update(in: Node.Context(environment: environment)) }
       let due = actions + lateActions
       (actions, lateActions) = ([], [])
       for action in due { action() }
+      if isAnimatedPass { animationEnds.append { [retired] in withExtendedLifetime(retired) {} } }
       retired = []
     }
-    if scheduler.takeRequest() { scheduler.report("The views still change after \(Self.passLimit) passes") }
+    if !scheduler.takePending().isEmpty { scheduler.report("The views still change after \(Self.passLimit) passes") }
+  }
+
+  /// Ends the running animations. Returns whether there were any.
+  package func finishAnimations() -> Bool {
+    let due = animationEnds
+    animationEnds = []
+    for action in due { action() }
+    return !due.isEmpty
   }
 
   func nextSerial() -> Int {
@@ -68,14 +93,13 @@
     if late { lateActions.append(action) } else { actions.append(action) }
   }
 
-  func retire(_ node: Node) {
-    node.tearDown()
-    retired.append(node)
+  /// A view that leaves with an animation is gone only when that ends.
+  func afterRemoval(late: Bool, _ action: @escaping () -> Void) {
+    if isAnimatedPass { animationEnds.append(action) } else { afterPass(late: late, action) }
   }
 
-  func tracking(_ node: Node, _ expand: () -> [Child]) -> [Child] {
-    guard usesObservation, #available(iOS 17, macOS 14, tvOS 17, watchOS 10, *) else { return expand() }
-    let onChange = node.staleness.observationCallback()
-    return withObservationTracking(expand, onChange: onChange)
+  func retire(_ node: Node) {
+    node.conceal()
+    retired.append(node)
   }
 }

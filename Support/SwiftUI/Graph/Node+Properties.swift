@@ -22,6 +22,7 @@ extension Node {
 
   /// A copy of a view, modifier or app whose dynamic properties are connected and updated, innermost first.
   func installed<T>(_ value: T) -> T {
+    updateProperties = { _ = $0.installed(value) }
     var copy = value
     withUnsafeMutablePointer(to: &copy) { installFields(of: .of(T.self), at: $0) }
     return copy

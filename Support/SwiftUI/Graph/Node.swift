@@ -36,6 +36,10 @@
   /// Each says whether a value that the last expansion read differs in a new environment.
   var environmentReads: [(EnvironmentValues) -> Bool] = []
   var editEnvironment: ((inout EnvironmentValues) -> Void)?
+  /// Whether two results of `editEnvironment` are the same, so that the views below hear of no change.
+  var isSameEdit: ((EnvironmentValues, EnvironmentValues) -> Bool)?
+  /// Updates the dynamic properties of the last expansion again.
+  var updateProperties: ((Node) -> Void)?
   var preference: (key: ObjectIdentifier, value: Any)?
   /// Called after each pass with the serials of the outermost visible elements, and with none on removal.
   var didUpdate: (([Int]) -> Void)?
@@ -45,6 +49,8 @@
   private var identity: Identity?
   private var placement: Child.Placement = .inline
   private var isBuilt: Bool = false
+  /// Whether the subtree has an element, on screen or not.
+  private var hasContent: Bool = false
   private var childEnvironment: EnvironmentValues = EnvironmentValues()
 
   init(_ view: any View, graph: Graph, parent: Node?) {
@@ -53,62 +59,89 @@
     self.parent = parent
     layout = .of(type(of: view))
     serial = graph.nextSerial()
-    staleness = Staleness(scheduler: graph.scheduler)
+    staleness = Staleness(scheduler: graph.scheduler, usesObservation: graph.usesObservation)
   }
 
   /// Brings this subtree up to date. Returns the serials of its outermost visible elements.
   func update(in context: Context) -> [Int] {
-    let hasNewEnvironment = !isBuilt || !environment.isIdentical(to: context.environment)
-    environment = context.environment
-    let isStale = staleness.reset() || hasNewEnvironment && environmentReads.contains { $0(environment) }
-    if isStale { reconcile(graph.tracking(self) { expand(view) }) }
-    if isStale || hasNewEnvironment {
-      childEnvironment = environment
-      editEnvironment?(&childEnvironment)
-    }
-    isBuilt = true
+    evaluate(in: context.environment)
 
     var context = context
     context.environment = childEnvironment
+    var isRowOffScreen = false
     if let element {
       if let rows = context.rows {
-        context.isVisible = context.isVisible && graph.visibleRows.contains(rows.count)
+        isRowOffScreen = !graph.visibleRows.contains(rows.count)
         rows.count += 1
       }
       if case .list = element { context.rows = RowCounter() } else { context.rows = nil }
     }
+    if isRowOffScreen { context.isVisible = false }
     isVisible = context.isVisible
 
     var members: [Int] = []
-    for child in children { members += child.place(in: context, hasContentBefore: !members.isEmpty) }
-    if element != nil { members = isVisible ? [serial] : [] }
+    hasContent = false
+    for child in children {
+      if isRowOffScreen && !child.isEvaluatedWhileHidden {
+        child.conceal()
+      } else if child.placement == .accessory {
+        child.accompany(in: context, hasContent: hasContent, isShown: !members.isEmpty)
+      } else {
+        members += child.place(in: context)
+        hasContent = hasContent || child.hasContent || !child.isBuilt
+      }
+    }
+    if element != nil { (members, hasContent) = (isVisible ? [serial] : [], true) }
     didUpdate?(members)
     return members
   }
 
-  private func place(in context: Context, hasContentBefore: Bool) -> [Int] {
+  private func evaluate(in newEnvironment: EnvironmentValues) {
+    let hasNewEnvironment = !isBuilt || !environment.isIdentical(to: newEnvironment)
+    environment = newEnvironment
+    isBuilt = true
+    let isStale = staleness.reset() || hasNewEnvironment && environmentReads.contains { $0(environment) }
+    if isStale {
+      reconcile(staleness.tracking { expand(view) })
+    } else if hasNewEnvironment, !environmentReads.isEmpty, let updateProperties {
+      // A change of any value in the environment updates the properties, though the body is not evaluated.
+      (nextSlot, environmentReads) = (0, [])
+      updateProperties(self)
+    }
+    guard isStale || hasNewEnvironment else { return }
+    var edited = environment
+    editEnvironment?(&edited)
+    if hasNewEnvironment || isSameEdit?(childEnvironment, edited) != true { childEnvironment = edited }
+  }
+
+  private var isEvaluatedWhileHidden: Bool { isBuilt && !graph.modes.contains(.skipsHiddenViews) }
+
+  private func place(in context: Context) -> [Int] {
     var context = context
     switch placement {
-    case .inline:
+    case .inline, .accessory:
       break
     case .row:
       if !isBuilt, let rows = context.rows, rows.count >= graph.visibleRows.upperBound { return [] }
     case .hidden, .deferred:
-      if !isBuilt && placement == .deferred { return [] }
+      guard isEvaluatedWhileHidden || !isBuilt && placement == .hidden else {
+        conceal()
+        return []
+      }
       context.isVisible = false
-    case .accessory:
-      context.isVisible = context.isVisible && hasContentBefore
-      context.rows = nil
-      _ = update(in: context)
-      return []
     }
     return update(in: context)
   }
 
+  private func accompany(in context: Context, hasContent: Bool, isShown: Bool) {
+    guard hasContent else { return conceal() }
+    _ = update(in: Context(environment: context.environment, isVisible: context.isVisible && isShown))
+  }
+
   private func expand<V: View>(_ view: V) -> [Child] {
-    nextSlot = 0
-    environmentReads = []
+    (nextSlot, environmentReads) = (0, [])
     if layout.isPrimitiveView, let primitive = view as? any PrimitiveView { return primitive.expand(in: self) }
+    if graph.modes.contains(.skipsEmptyBodies) && V.staticCount() == 0 { return [] }
     graph.bodyCounts[ObjectIdentifier(V.self), default: 0] += 1
     return [Child(installed(view).body)]
   }
@@ -139,8 +172,9 @@
     staleness.setWithinPass()
   }
 
-  func tearDown() {
-    for child in children { child.tearDown() }
+  /// Takes the subtree off the screen without evaluating it.
+  func conceal() {
+    for child in children { child.conceal() }
     isVisible = false
     didUpdate?([])
   }

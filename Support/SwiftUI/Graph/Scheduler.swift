@@ -1,7 +1,7 @@
 /// Collects requests to render, which Observation may make from any thread.
 final class Scheduler: @unchecked Sendable {  // `lock` guards every variable.
   private let lock: NSLock = NSLock()
-  private var isRequested: Bool = false
+  private var pending: Set<Transaction> = []
   private var updatingThread: Thread?
   private var reported: [String] = []
   private var render: (@MainActor () -> Void)?
@@ -13,17 +13,26 @@ final class Scheduler: @unchecked Sendable {  // `lock` guards every variable.
 
   /// Asks for a pass in a later turn of the main actor.
   func request() {
+    let transaction = Transaction.current
     let render = lock.withLock {
-      defer { isRequested = true }
-      return isRequested ? nil : self.render
+      defer { pending.insert(transaction) }
+      return pending.isEmpty ? self.render : nil
     }
     if let render { Task { @MainActor in render() } }
   }
 
-  func takeRequest() -> Bool {
+  /// Renders at once if changes are waiting under another transaction than the current one.
+  func flushOtherTransactions() {
+    let transaction = Transaction.current
+    let render = lock.withLock { pending.contains { $0 != transaction } ? self.render : nil }
+    if let render, MainThread.isCurrent { MainActor.assumeIsolated(render) }
+  }
+
+  /// The transactions of the changes that wait to be rendered.
+  func takePending() -> Set<Transaction> {
     lock.withLock {
-      defer { isRequested = false }
-      return isRequested
+      defer { pending = [] }
+      return pending
     }
   }
 
@@ -44,19 +53,28 @@ final class Scheduler: @unchecked Sendable {  // `lock` guards every variable.
 /// Whether a node must be expanded again.
 final class Staleness: @unchecked Sendable {  // `lock` guards `isStale` and `expansion`.
   let scheduler: Scheduler
+  private let usesObservation: Bool
   private let lock: NSLock = NSLock()
   private var isStale: Bool = true
   private var expansion: Int = 0
 
-  init(scheduler: Scheduler) { self.scheduler = scheduler }
+  init(scheduler: Scheduler, usesObservation: Bool) {
+    self.scheduler = scheduler
+    self.usesObservation = usesObservation
+  }
 
   /// For a node that the running pass has yet to reach.
   func setWithinPass() { lock.withLock { isStale = true } }
 
-  func set(because change: String) {
-    scheduler.reportIfUpdating(change)
+  func set() {
     setWithinPass()
     scheduler.request()
+  }
+
+  /// Unlike a write to state, this can evaluate views before it returns, and so before the object has changed.
+  func objectWillChange(_ change: String) {
+    if !scheduler.reportIfUpdating(change) { scheduler.flushOtherTransactions() }
+    set()
   }
 
   func reset() -> Bool {
@@ -66,15 +84,16 @@ final class Staleness: @unchecked Sendable {  // `lock` guards `isStale` and `ex
     }
   }
 
-  /// A callback for what the coming expansion reads. The one after that voids it.
-  func observationCallback() -> @Sendable () -> Void {
+  /// Runs an expansion, and follows what it reads until the next one.
+  func tracking<Result>(_ expand: () -> Result) -> Result {
+    guard usesObservation, #available(iOS 17, macOS 14, tvOS 17, watchOS 10, *) else { return expand() }
     let current = lock.withLock {
       expansion += 1
       return expansion
     }
-    return { [weak self] in
+    return withObservationTracking(expand) { [weak self] in
       guard let self, lock.withLock({ expansion == current }) else { return }
-      set(because: "An observed property changed")
+      objectWillChange("An observed property changed")
     }
   }
 }

@@ -36,7 +36,9 @@ private struct FieldDetails {
   /// Empty for anything but a struct or a tuple.
   private(set) var fields: [Field] = []
   private let equatableType: (any Equatable.Type)?
+  private let groupType: (any ViewGroup.Type)?
   private let size: Int
+  private var viewCounts: [Int?: Int?] = [:]
 
   static func of(_ type: Any.Type) -> TypeLayout {
     if let layout = known[ObjectIdentifier(type)] { return layout }
@@ -51,6 +53,7 @@ private struct FieldDetails {
     viewType = type as? any View.Type
     propertyType = type as? any DynamicProperty.Type
     equatableType = type as? any Equatable.Type
+    groupType = type as? any ViewGroup.Type
     isPrimitiveView = type is any PrimitiveView.Type
     isInstallable = type is any InstallableProperty.Type
     guard [Self.structKind, Self.tupleKind].contains(metadataKind(of: type)) else { return }
@@ -61,6 +64,20 @@ private struct FieldDetails {
       // A weak or unowned reference cannot be loaded as its declared type.
       return Field(offset: fieldOffset(of: type, index: index), layout: .of(details.isStrong ? stored : UInt.self))
     }
+  }
+
+  /// How many views a view of this type stands for, as ``ViewGroup`` describes.
+  func viewCount(content: Int?) -> Int? {
+    func countBody<V: View>(of _: V.Type) -> Int? {
+      V.Body.self == Never.self ? 1 : V.Body.staticCount(content: content)
+    }
+    if let known = viewCounts[content] { return known }
+    let count: Int? =
+      if let groupType { groupType.viewCount(content: content) } else if let viewType { countBody(of: viewType) } else {
+        0
+      }
+    viewCounts[content] = .some(count)
+    return count
   }
 
   /// Compares as SwiftUI does: by `==` where there is one, else field by field, and closures by address.

@@ -23,7 +23,7 @@ extension Node {
         for _ in Set(members).subtracting(shown.value) { graph.afterPass(late: leavesFirst, appear) }
       }
       if let disappear {
-        for _ in Set(shown.value).subtracting(members) { graph.afterPass(late: !leavesFirst, disappear) }
+        for _ in Set(shown.value).subtracting(members) { graph.afterRemoval(late: !leavesFirst, disappear) }
       }
       shown.value = members
     }
@@ -84,7 +84,7 @@ extension View {
   nonisolated private func observingChanges<V: Equatable>(
     of value: V, initial: Bool, _ action: @escaping (V, V) -> Void
   )
-    -> Primitive
+    -> Decorated<Self>
   {
     configured(with: (value, action)) { input, node in
       let (value, action) = input
@@ -113,6 +113,6 @@ extension View {
   }
 
   nonisolated public func id<ID: Hashable>(_ id: ID) -> some View {
-    Primitive(with: (self, AnyHashable(id))) { parts, _ in [Child(parts.0, id: parts.1)] }
+    decorated(with: AnyHashable(id)) { content, id, _ in [Child(content, id: id)] }
   }
 }

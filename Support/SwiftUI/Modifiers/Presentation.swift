@@ -48,13 +48,13 @@ extension View {
 
   nonisolated private func presenting(
     id: @escaping () -> AnyHashable?, dismiss: @escaping () -> Void, content: @escaping () -> any View
-  ) -> Primitive {
-    Primitive(with: (presenter: self, id: id, dismiss: dismiss, content: content)) { sheet, _ in
-      guard let id = sheet.id() else { return [Child(sheet.presenter)] }
+  ) -> Decorated<Self> {
+    decorated(with: (id: id, dismiss: dismiss, content: content)) { presenter, sheet, _ in
+      guard let id = sheet.id() else { return [Child(presenter)] }
       let dismiss: @MainActor () -> Void = { sheet.dismiss() }
       let presented = Primitive(.sheet(dismiss: dismiss), sheet.content())
         .environment(\.dismiss, DismissAction(action: dismiss)).environment(\.navigator, nil)
-      return [Child(sheet.presenter), Child(presented, id: [id], placement: .accessory)]
+      return [Child(presenter), Child(presented, id: [id], placement: .accessory)]
     }
   }
 

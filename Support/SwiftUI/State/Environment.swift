@@ -52,7 +52,10 @@ extension View {
   nonisolated public func transformEnvironment<V>(
     _ keyPath: WritableKeyPath<EnvironmentValues, V>, transform: @escaping (inout V) -> Void
   ) -> some View {
-    configured(with: (keyPath, transform)) { edit, node in node.editEnvironment = { edit.1(&$0[keyPath: edit.0]) } }
+    configured(with: (keyPath, transform)) { edit, node in
+      node.editEnvironment = { edit.1(&$0[keyPath: edit.0]) }
+      node.isSameEdit = { TypeLayout.isSame($0[keyPath: edit.0], $1[keyPath: edit.0]) }
+    }
   }
 
   nonisolated public func disabled(_ disabled: Bool) -> some View {

@@ -8,7 +8,7 @@
     object = newObject
     cancellable = newObject.objectWillChange.sink { [staleness = node.staleness] _ in
       MainActor.preconditionIsolated("Publishing changes from background threads is not allowed")
-      staleness.set(because: "A change was published")
+      staleness.objectWillChange("A change was published")
     }
   }
 }

@@ -8,7 +8,8 @@ extension DynamicProperty {
 
 /// A value that expands its node again when it changes.
 @MainActor final class Location<Value> {
-  private(set) var value: Value
+  /// Another thread reads it only while the main one waits.
+  nonisolated(unsafe) private(set) var value: Value
   private let staleness: Staleness
 
   init(_ value: Value, in node: Node) {
@@ -20,12 +21,12 @@ extension DynamicProperty {
     if staleness.scheduler.reportIfUpdating("State was modified") { return }
     let isSame = TypeLayout.isSame(value, newValue)
     value = newValue
-    if !isSame { staleness.set(because: "State was modified") }
+    if !isSame { staleness.set() }
   }
 
   nonisolated var binding: Binding<Value> {
     Binding(
-      get: { MainActor.assumeIsolated { Handoff(self.value) }.value },
+      get: { self.value },
       set: { newValue in
         let newValue = Handoff(newValue)
         MainActor.assumeIsolated { self.set(newValue.value) }

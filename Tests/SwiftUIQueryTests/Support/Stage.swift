@@ -4,9 +4,21 @@ import SwiftUI
 import SwiftUIQuery
 import Testing
 
-/// The two ways in which views learn of changes.
-enum System: CaseIterable {
-  case iOS16, iOS17
+/// One way in which SwiftUI may behave. The view tests run on each.
+struct System: CaseIterable, CustomTestStringConvertible {
+  /// From iOS 17.
+  let usesObservation: Bool
+  var appearance = ViewHost.Appearance.merged
+  var modes: Set<ViewHost.Mode> = []
+
+  static let allCases = [false, true].flatMap { usesObservation in
+    ViewHost.Appearance.allCases.map { System(usesObservation: usesObservation, appearance: $0) }
+      + [.skipsHiddenViews, .buildsRowsOffMain].map { System(usesObservation: usesObservation, modes: [$0]) }
+  }
+
+  var testDescription: String {
+    (["iOS \(usesObservation ? 17 : 16)", "\(appearance)"] + modes.map { "\($0)" }).joined(separator: ", ")
+  }
 }
 
 /// A host, a test client and a server. Anything that SwiftUI would warn about fails the test.
@@ -22,17 +34,20 @@ enum System: CaseIterable {
   var requests: [String] { server.requests }
 
   init(
-    _ system: System = .iOS17, appearance: ViewHost.Appearance = .merged, visibleRows: Range<Int> = 0..<Int.max,
+    _ system: System, visibleRows: Range<Int> = 0..<Int.max,
     options: QueryOptions = QueryOptions(retry: .none)
   ) {
     self.system = system
     test = TestQueryClient(defaultOptions: options)
     server = Server(clock: test.clock)
-    host = ViewHost(usesObservation: system == .iOS17, appearance: appearance, visibleRows: visibleRows) {}
+    host = ViewHost(
+      usesObservation: system.usesObservation, appearance: system.appearance,
+      modes: system.modes.union([.skipsEmptyBodies]), visibleRows: visibleRows
+    ) {}
   }
 
   func show(client: QueryClient? = nil, @ViewBuilder _ content: () -> some View) {
-    host.show { content().queryClient(client ?? self.client).withoutObservation(system == .iOS16) }
+    host.show { content().queryClient(client ?? self.client).withoutObservation(!system.usesObservation) }
     #expect(host.problems.isEmpty)
   }
 
@@ -58,6 +73,8 @@ enum System: CaseIterable {
   func key(_ name: String) -> Item { Item(name: name, server: server) }
 
   func observerCount(_ name: String) -> Int { client.getQuery(key: key(name))?.observerCount ?? 0 }
+
+  func isActive(_ name: String) -> Bool { client.getQuery(key: key(name))?.isActive ?? false }
 }
 
 /// Counts the evaluations of a closure.
