@@ -83,6 +83,22 @@ import Testing
     }
   }
 
+  @Test(arguments: System.allCases) func aStoredClosureFollowsWhatWasReadOutsideIt(system: System) async {
+    struct Card<Content: View>: View {
+      let content: () -> Content
+      var body: some View { content() }
+    }
+    let stage = Stage(system)
+    stage.show {
+      UseQuery(stage.key("a")) { query in
+        let data = query.data
+        Card { Text(data ?? "loading") }
+      }
+    }
+    await stage.wait()
+    #expect(stage.text == "a1")
+  }
+
   @Test(arguments: System.allCases) func aViewThatStartsAFetchTellsOthersAfterTheUpdate(system: System) async throws {
     struct Screen: View {
       let key: Item
