@@ -30,14 +30,14 @@ let libraries: [Target] = [
     dependencies: [
       .product(name: "PerceptionCore", package: "swift-perception", condition: .when(traits: ["Perception"]))
     ]),
-  .target(name: "SwiftUIQuery", dependencies: ["QueryCore"] + swiftUI),
+  .target(name: "SwiftUIQuery", dependencies: ["QueryCore", "URLErrorSupport"] + swiftUI),
   .target(
     name: "QueryHTTP",
     dependencies: [
-      "QueryCore", .product(name: "Alamofire", package: "Alamofire", condition: .when(traits: ["Alamofire"])),
+      "QueryCore", "URLErrorSupport", .product(name: "Alamofire", package: "Alamofire", condition: .when(traits: ["Alamofire"])),
     ]),
-  .target(name: "QueryPersistence", dependencies: ["QueryCore"] + sqlite),
-  .target(name: "QueryTesting", dependencies: ["QueryCore"]),
+  .target(name: "QueryPersistence", dependencies: ["QueryCore", "URLErrorSupport"] + sqlite),
+  .target(name: "QueryTesting", dependencies: ["QueryCore", "URLErrorSupport"]),
   .target(name: "QueryDevtools", dependencies: ["SwiftUIQuery", "QueryPersistence"]),
 ]
 
@@ -83,6 +83,6 @@ let package: Package = Package(
     .package(url: "https://github.com/pointfreeco/swift-perception", from: "2.0.0"),
     .package(url: "https://github.com/Alamofire/Alamofire", from: "5.10.0"),
   ],
-  targets: libraries + support + tests + linuxTargets,
+  targets: libraries + [.target(name: "URLErrorSupport", dependencies: ["QueryCore"])] + support + tests + linuxTargets,
   swiftLanguageModes: [.v6]
 )

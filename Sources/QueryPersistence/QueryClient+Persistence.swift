@@ -23,7 +23,7 @@ extension QueryClient {
     let storage = SQLiteStorage(
       account: account, directory: directory ?? StoreFolder.defaultDirectory,
       isIncludedInBackups: options.isIncludedInBackups)
-    return persist(to: storage, mutations: mutations, options: options, onProblem: onProblem)
+    return persist(to: storage, account: account, mutations: mutations, options: options, onProblem: onProblem)
   }
 
   /// The client's store, from `persist` until it is closed.
@@ -31,7 +31,7 @@ extension QueryClient {
 
   @discardableResult
   package func persist(
-    to storage: any Storage, mutations: [any DurableMutationKey.Type] = [], options: QueryStore.Options = .default,
+    to storage: any Storage, account: String? = nil, mutations: [any DurableMutationKey.Type] = [], options: QueryStore.Options = .default,
     onProblem: (@MainActor (StoreError) -> Void)? = nil
   ) -> QueryStore {
     if let store, store.archive.storage.location == storage.location { return store }
@@ -40,7 +40,7 @@ extension QueryClient {
       self?.afterUpdate { onProblem(problem) }
     }
     let archive = StoreArchive(
-      client: self, storage: storage, mutations: MutationCatalog(mutations), options: options, problems: problems)
+      client: self, account: account, storage: storage, mutations: MutationCatalog(mutations), options: options, problems: problems)
     archive.open()
     return QueryStore(archive: archive)
   }

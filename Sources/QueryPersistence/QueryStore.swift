@@ -77,7 +77,8 @@ extension QueryStore {
   /// Sends a failed mutation again, with the same idempotency key and its optimistic edits back in place.
   public func retry(_ id: OutboxItem.ID) { archive.record(.retried(id)) }
 
-  /// Drops a mutation from the outbox, and its optimistic edits. One that is being sent at this moment is left alone.
+  /// Drops a mutation from the outbox, and its optimistic edits. One that is being sent is stopped, and the
+  /// server may or may not have applied it.
   public func discard(_ id: OutboxItem.ID) {
     archive.link.cancel(id)
     archive.record(.discarded(id))

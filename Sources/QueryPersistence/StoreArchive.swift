@@ -5,6 +5,7 @@ import QueryCore
 final class StoreArchive: Archive {
   private static let isAppExtension: Bool = Bundle.main.bundlePath.hasSuffix(".appex")
 
+  let account: String?
   let storage: any Storage
   let link: ArchiveLink
   let outbox: Outbox
@@ -18,9 +19,10 @@ final class StoreArchive: Archive {
   private let writer: StoreWriter
 
   init(
-    client: QueryClient, storage: any Storage, mutations: MutationCatalog, options: QueryStore.Options,
+    client: QueryClient, account: String?, storage: any Storage, mutations: MutationCatalog, options: QueryStore.Options,
     problems: ProblemLog
   ) {
+    self.account = account
     self.storage = storage
     self.options = options
     self.problems = problems
@@ -87,31 +89,21 @@ final class StoreArchive: Archive {
     guard let saved = problems.reporting({ try reader.value(for: key, kind: kind, pending: pending) })
     else { return nil }
     // The write that this causes also deletes what has expired.
-    change { $0.touch(key, invalidating: false) }
+    change { $0.touch(key, marking: .none) }
     return saved.date < oldestDate ? nil : saved
   }
 
   // MARK: Writing
 
   func record(_ change: ArchiveChange) {
-    switch change {
-    case .saved(let key, let value): self.change(key) { $0.setChange(.saved(value), of: $1) }
-    case .outdated(let key): self.change(key) { $0.touch($1, invalidating: true) }
-    case .forgotten(let key): self.change(key) { $0.setChange(.removed, of: $1) }
-    case .invalidated(let filter): self.change { $0.sweep(filter, removes: false) }
-    case .removed(let filter): self.change { $0.sweep(filter, removes: true) }
-    case .mutationQueued(let mutation): record(.submitted(mutation))
-    case .mutationEnded(let id, let ending): record(.ended(id, ending))
-    case .cleared:
-      backlog.withLock { $0.wipe() }
-      scheduler.writeNow()
-    case .closed:
-      scheduler.run { [self] in
-        link.stopFollowingDevice()
-        try? write()
-        outbox.close()
-        scheduler.closeFiles()
-      }
+    // Under one hold of the lock, so that a write takes all of a transition's changes or none.
+    self.change { $0.record(change) }
+    guard change.closes else { return }
+    scheduler.run { [self] in
+      link.stopFollowingDevice()
+      try? write()
+      outbox.close()
+      scheduler.closeFiles()
     }
   }
 
@@ -120,16 +112,13 @@ final class StoreArchive: Archive {
     scheduler.writeNow()
   }
 
-  private func change(_ key: any QueryIdentity, _ body: (inout Backlog, any PersistentQueryKey) -> Void) {
-    if let key = key as? any PersistentQueryKey { change { body(&$0, key) } }
-  }
-
   private func change(_ body: (inout Backlog) -> Void) {
-    let isLarge = backlog.withLock { backlog in
+    let (isUrgent, isLarge) = backlog.withLock { backlog in
+      let earlierTick = backlog.tick
       body(&backlog)
-      return backlog.isLarge
+      return (max(backlog.outboxEvents.last?.tick ?? 0, backlog.wipeTick ?? 0) > earlierTick, backlog.isLarge)
     }
-    scheduler.writeSoon(isOverdue: isLarge)
+    if isUrgent { scheduler.writeNow() } else { scheduler.writeSoon(isOverdue: isLarge) }
   }
 
   private func write() throws {
@@ -148,5 +137,12 @@ final class StoreArchive: Archive {
   private var oldestDate: Date {
     let age = Interval(options.maxAge)
     return time.date - (age == .forever ? .infinity : Double(age.nanoseconds) / 1e9)
+  }
+}
+
+extension ArchiveChange {
+  fileprivate var closes: Bool {
+    if case .together(let changes) = self { return changes.contains(where: \.closes) }
+    return if case .closed = self { true } else { false }
   }
 }

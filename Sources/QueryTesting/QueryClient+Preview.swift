@@ -17,13 +17,13 @@ extension QueryClient {
     _ fallback: StubReply<RecordedCall, Never>? = nil, defaultOptions: QueryOptions = .default,
     stub: (QueryStubs) -> Void = { _ in }
   ) -> QueryClient {
-    var environment: ClientEnvironment = ClientEnvironment(
-      network: NetworkMonitor(isConnected: true), lifecycle: AppLifecycleMonitor(isAppActive: true))
-    let stubs: QueryStubs = QueryStubs(
-      time: environment.time, policy: .init(isStrict: false, recordsCalls: false, allowsRetries: false))
+    let time = SystemTime()
+    let stubs = QueryStubs(time: time, policy: .init(isStrict: false, recordsCalls: false, allowsRetries: false))
     stubs.replyToEverything(with: fallback ?? .run { throw StubError.missing(for: $0) })
     stub(stubs)
-    environment.interceptor = stubs.interceptor
+    let environment = ClientEnvironment(
+      network: NetworkMonitor(isConnected: true), lifecycle: AppLifecycleMonitor(isAppActive: true), time: time,
+      interceptor: stubs.interceptor)
     return QueryClient(defaultOptions: defaultOptions, environment: environment)
   }
 }

@@ -48,7 +48,7 @@ extension TimeSource {
   /// Suspends in a way that `settle()` recognises as waiting for time.
   func sleep(until deadline: Instant) async throws {
     let wakeUp: Promise<Void> = Promise()
-    let alarm: any Alarm = makeAlarm { wakeUp.resolve(.success(())) }
+    let alarm = makeAlarm { wakeUp.resolve(.success(())) }
     defer { withExtendedLifetime(alarm) {} }
     alarm.set(to: deadline)
     try await wakeUp.value()

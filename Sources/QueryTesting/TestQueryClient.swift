@@ -42,12 +42,10 @@ public final class TestQueryClient: Sendable {
     stubs = QueryStubs(
       time: clock.timeline, policy: .init(isStrict: onUnstubbed != nil, recordsCalls: recordsCalls, allowsRetries: true)
     )
-    var environment: ClientEnvironment = ClientEnvironment(
-      network: NetworkMonitor(isConnected: true), lifecycle: AppLifecycleMonitor(isAppActive: true))
-    environment.time = clock.timeline
-    environment.ledger = ledger
-    environment.interceptor = stubs.interceptor
-    environment.warn = { [warningLog] message in warningLog.withLock { $0.append(message) } }
+    let environment = ClientEnvironment(
+      network: NetworkMonitor(isConnected: true), lifecycle: AppLifecycleMonitor(isAppActive: true),
+      time: clock.timeline, ledger: ledger, interceptor: stubs.interceptor,
+      warn: { [warningLog] message in warningLog.withLock { $0.append(message) } })
     client = QueryClient(defaultOptions: defaultOptions, environment: environment)
   }
 
@@ -77,7 +75,7 @@ public final class TestQueryClient: Sendable {
   /// Moves the clock on, stopping to settle at each timer on the way, including one that is due exactly at the end.
   public func advance(by duration: Duration) async {
     // Time ends a little short of "never", so that what waits for ever goes on waiting.
-    let end: Instant = min(clock.timeline.now + Interval(duration), .start + Interval(.seconds(9_000_000_000)))
+    let end = min(clock.timeline.now + Interval(duration), .start + Interval(.seconds(9_000_000_000)))
     repeat { await ledger.untilIdle() } while clock.timeline.step(until: end)
     reportProblems()
   }
@@ -87,7 +85,7 @@ public final class TestQueryClient: Sendable {
   public func start<Value: Sendable>(
     @_inheritActorContext _ operation: @escaping @Sendable () async throws -> Value
   ) -> Task<Value, any Error> {
-    let work: Work = ledger.begin()
+    let work = ledger.begin()
     return Task.detached { try await work.perform(operation) }
   }
 

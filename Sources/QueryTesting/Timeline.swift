@@ -32,7 +32,7 @@ final class Timeline: TimeSource {
     deinit { set(to: .never) }
 
     func set(to deadline: Instant) {
-      let id: ObjectIdentifier = ObjectIdentifier(self)
+      let id = ObjectIdentifier(self)
       timeline.state.withLock { [ring] state in
         state.lastOrder += 1
         state.pending[id] = deadline == .never ? nil : Pending(deadline: deadline, order: state.lastOrder, ring: ring)

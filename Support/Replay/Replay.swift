@@ -35,7 +35,7 @@ import QueryTesting
 
   /// The lines seen after each step.
   package static func run(_ scenario: Scenario) async throws -> [[String]] {
-    let replay: Replay = try Replay(scenario)
+    let replay = try Replay(scenario)
     var seen: [[String]] = []
     for step in scenario.steps {
       try await replay.perform(step)
@@ -78,7 +78,7 @@ import QueryTesting
     case "setData": client.setQueryData(key: try key.path, data: try required(step.data, "data") as String)
     case "invalidate":
       let types: [String: RefetchType] = ["active": .active, "all": .all, "none": RefetchType.none]
-      let type: RefetchType = try required(types[step.refetch ?? "active"], "refetch")
+      let type = try required(types[step.refetch ?? "active"], "refetch")
       test.start { [client] in await client.invalidateQueries(filter: filter, refetchType: type) }
     case "refetchQueries": test.start { [client] in await client.refetchQueries(filter: filter) }
     case "cancel": client.cancelQueries(filter: filter)
@@ -87,7 +87,7 @@ import QueryTesting
     case "background", "foreground": test.isAppActive = step.do == "foreground"
     case "offline", "online": test.isConnected = step.do == "online"
     case "mutate":
-      let mutation: ScriptedMutation = ScriptedMutation(
+      let mutation = ScriptedMutation(
         id: try required(step.id, "id"), retryLimit: step.retry ?? 0, scopeName: step.scope,
         invalidatedPrefix: step.invalidates)
       MutationObserver(client: client, key: mutation)
@@ -97,10 +97,10 @@ import QueryTesting
   }
 
   private func fetch(_ key: String, staleTime: Scenario.Time?, caller: String) throws {
-    let options: Scenario.Options = Scenario.Options(staleTime: staleTime)
+    let options = Scenario.Options(staleTime: staleTime)
     test.start { [client, requests] in
       do {
-        let data: String =
+        let data =
           requests.scenario.pages == nil
           ? try await client.fetchQuery(requests.plain(key, options))
           : try await client.fetchInfiniteQuery(requests.paged(key, options)).pages.joined(separator: ",")
@@ -112,12 +112,12 @@ import QueryTesting
   }
 
   private func lines() async -> [String] {
-    let mutations: [String] = client.mutationCache.pending().map { mutation in
-      let failures: String = mutation.failureCount > 0 ? " failures=\(mutation.failureCount)" : ""
+    let mutations = client.mutationCache.pending().map { mutation in
+      let failures = mutation.failureCount > 0 ? " failures=\(mutation.failureCount)" : ""
       return "\((mutation.key as? ScriptedMutation)?.id ?? "?") \(mutation.isPaused ? "paused" : "running")\(failures)"
     }
-    let entries: [String] = client.queryCache.queries().map { query in
-      let pages: String? = query.data(as: InfiniteData<String, Int>.self)?.pages.joined(separator: ",")
+    let entries = client.queryCache.queries().map { query in
+      let pages = query.data(as: InfiniteData<String, Int>.self)?.pages.joined(separator: ",")
       return "cache \(query.key)=\(query.data(as: String.self) ?? pages ?? "-")"
     }
     return await server.takeLog() + watchers.map { "\($0.key) \($0.value.summary)" } + mutations + entries

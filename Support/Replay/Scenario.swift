@@ -54,7 +54,7 @@ package struct Scenario: Decodable, Sendable {
     let duration: Duration
 
     init(from decoder: any Decoder) throws {
-      let container: any SingleValueDecodingContainer = try decoder.singleValueContainer()
+      let container = try decoder.singleValueContainer()
       let isForever: Bool = (try? container.decode(String.self)) == "forever"
       duration = isForever ? .forever : .milliseconds(try container.decode(Int.self))
     }

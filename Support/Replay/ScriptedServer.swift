@@ -14,10 +14,10 @@ actor ScriptedServer {
 
   func answer(_ name: String, from replies: [Scenario.Reply]?, page: Int? = nil) async throws -> String {
     guard let replies, !replies.isEmpty else { throw ScenarioError(description: "no replies for \(name)") }
-    let number: Int = callCounts[name, default: 0] + 1
+    let number = callCounts[name, default: 0] + 1
     callCounts[name] = number
-    let label: String = "\(name)#\(number)" + (page.map { "@\($0)" } ?? "")
-    let reply: Scenario.Reply = replies[(number - 1) % replies.count]
+    let label = "\(name)#\(number)" + (page.map { "@\($0)" } ?? "")
+    let reply = replies[(number - 1) % replies.count]
     note("call \(label)")
     do {
       try await clock.sleep(for: .milliseconds(reply.ms))

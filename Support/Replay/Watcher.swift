@@ -23,7 +23,7 @@ import QueryTesting
     }
 
     func paged(_ key: String, _ options: Scenario.Options) throws -> InfiniteQueryRequest<String, Int> {
-      let pages: Scenario.Pages = try required(scenario.pages, "pages")
+      let pages = try required(scenario.pages, "pages")
       return InfiniteQueryRequest(
         key: key.path, fetch: { try await server.answer(key, from: scenario.server[key], page: $0) },
         initialPageParam: pages.initial, getNextPageParam: { _, _, page, _ in page < pages.last ? page + 1 : nil },
@@ -86,15 +86,15 @@ import QueryTesting
         (observer.hasNextPage, "hasNext"), (observer.hasPreviousPage, "hasPrevious"),
         (observer.isFetchingNextPage, "fetchingNext"), (observer.isFetchingPreviousPage, "fetchingPrevious"),
       ]
-      let data: String? = observer.data?.pages.joined(separator: ",")
+      let data = observer.data?.pages.joined(separator: ",")
       return (words(observer, data: data) + flags.filter(\.0).map(\.1)).joined(separator: " ")
     }
   }
 
   private func words<Value>(_ observer: QueryObserver<Value>, data: String?) -> [String] {
-    let status: String = observer.isError ? "error" : observer.isSuccess ? "success" : "pending"
+    let status = observer.isError ? "error" : observer.isSuccess ? "success" : "pending"
     var words: [String] = [status, "\(observer.fetchStatus)", "data=\(data ?? "-")"]
-    if let error: any Error = observer.error { words.append("error=\(error)") }
+    if let error = observer.error { words.append("error=\(error)") }
     if observer.fetchStatus != .idle && observer.failureCount > 0 { words.append("failures=\(observer.failureCount)") }
     if observer.isStale { words.append("stale") }
     if observer.isPlaceholderData { words.append("placeholder") }

@@ -13,7 +13,7 @@ import QueryCore
     do {
       // Detached, so that only the workloads that need the main actor run on it.
       try await Task.detached {
-        var bench: Bench = Bench()
+        var bench = Bench()
         try await bench.run(Array(CommandLine.arguments.dropFirst()))
       }.value
     } catch {
@@ -23,19 +23,19 @@ import QueryCore
   }
 
   private mutating func run(_ arguments: [String]) async throws {
-    var names: [String] = arguments.filter { $0 != "--json" && $0 != "--quick" }
-    if let flag: Int = names.firstIndex(of: "--peer"), flag + 1 < names.count {
-      let file: URL = URL(fileURLWithPath: names[flag + 1])
+    var names = arguments.filter { $0 != "--json" && $0 != "--quick" }
+    if let flag = names.firstIndex(of: "--peer"), flag + 1 < names.count {
+      let file = URL(fileURLWithPath: names[flag + 1])
       peer = try JSONDecoder().decode([String: Double].self, from: Data(contentsOf: file))
       names.removeSubrange(flag...flag + 1)
     }
-    if let unknown: String = names.first(where: { name in !Workload.all.contains { $0.name == name } }) {
+    if let unknown = names.first(where: { name in !Workload.all.contains { $0.name == name } }) {
       throw WrongResult(description: "\(unknown) is neither an option nor a workload")
     }
-    let isQuick: Bool = arguments.contains("--quick")
-    let runs: Int = isQuick ? 1 : max(1, ProcessInfo.processInfo.environment["RUNS"].flatMap { Int($0) } ?? 5)
+    let isQuick = arguments.contains("--quick")
+    let runs = isQuick ? 1 : max(1, ProcessInfo.processInfo.environment["RUNS"].flatMap { Int($0) } ?? 5)
 
-    let chosen: [Workload] = Workload.all.filter { names.isEmpty ? !(isQuick && $0.isLarge) : names.contains($0.name) }
+    let chosen = Workload.all.filter { names.isEmpty ? !(isQuick && $0.isLarge) : names.contains($0.name) }
     // What is compared with a floor is measured in three rounds, so that a slow spell of the machine spoils neither.
     for _ in 0..<(names.isEmpty && !isQuick ? 2 : 0) {
       for workload in chosen where workload.isFloorOrComparedWithOne {
@@ -45,11 +45,11 @@ import QueryCore
     }
     print(Bench.row(["workload", "ours", "measured", "target", peer.isEmpty ? "" : "TanStack"]))
     for workload in chosen {
-      let figure: Double = try await names.count == 1 ? workload.least(of: runs) : workload.leastInOwnProcess(of: runs)
+      let figure = try await names.count == 1 ? workload.least(of: runs) : workload.leastInOwnProcess(of: runs)
       report(workload.name, min(figures[workload.name] ?? .infinity, figure), target: workload.target)
     }
     guard arguments.contains("--json") else { return }
-    let encoder: JSONEncoder = JSONEncoder()
+    let encoder = JSONEncoder()
     encoder.outputFormatting = .sortedKeys
     print(String(decoding: try encoder.encode(figures.mapValues { ($0 * 10).rounded() / 10 }), as: UTF8.self))
   }
@@ -59,7 +59,7 @@ import QueryCore
     var cells: [String] = [
       name, String(format: "%.0f", figure), "", "", peer[name].map { String(format: "%.0f", $0) } ?? "",
     ]
-    if let target, let floor: Double = target.floor.map({ figures[$0] }) ?? 1 {
+    if let target, let floor = target.floor.map({ figures[$0] }) ?? 1 {
       if target.floor != nil { cells[2] = String(format: "%.1f ", figure / floor) + target.label }
       cells[3] = (figure > target.factor * floor ? "MISSED " : "") + String(format: "%g ", target.factor) + target.label
     }
@@ -67,7 +67,7 @@ import QueryCore
   }
 
   private static func row(_ cells: [String]) -> String {
-    let figures: [String] = cells.dropFirst().map { String(repeating: " ", count: max(1, 15 - $0.count)) + $0 }
+    let figures = cells.dropFirst().map { String(repeating: " ", count: max(1, 15 - $0.count)) + $0 }
     return cells[0].padding(toLength: 30, withPad: " ", startingAt: 0) + figures.joined()
   }
 }

@@ -52,7 +52,7 @@ func scatter(_ index: Int, _ count: Int) -> Int { (index * 7919) % count }
 
 extension QueryClient {
   static func filled(_ count: Int, key: (Int) -> UserKey = { UserKey(id: $0) }) -> QueryClient {
-    let client: QueryClient = QueryClient()
+    let client = QueryClient()
     for id in 0..<count { client.setQueryData(key(id), data: User(id: id)) }
     return client
   }

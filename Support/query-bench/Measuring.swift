@@ -22,12 +22,12 @@ func time(
 func residentBytes() throws -> Double {
   #if os(Linux)
     let fields: [Substring] = try String(contentsOfFile: "/proc/self/statm", encoding: .utf8).split(separator: " ")
-    guard fields.count > 1, let pages: Double = Double(fields[1]) else {
+    guard fields.count > 1, let pages = Double(fields[1]) else {
       throw WrongResult(description: "/proc/self/statm has no resident size")
     }
     return pages * Double(sysconf(Int32(_SC_PAGESIZE)))
   #else
-    var usage: rusage = rusage()
+    var usage = rusage()
     getrusage(RUSAGE_SELF, &usage)
     return Double(usage.ru_maxrss)
   #endif

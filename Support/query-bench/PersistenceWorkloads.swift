@@ -23,9 +23,9 @@ private actor FilledStore {
   func openAndRead() async throws -> Double {
     try await fill()
     return try await median { id in
-      let client: QueryClient = QueryClient()
+      let client = QueryClient()
       var user: User? = nil
-      let cost: Double = await time(1) {
+      let cost = await time(1) {
         client.persist(in: directory)
         user = client.getQueryData(SavedKey(id: id))
       }
@@ -38,10 +38,10 @@ private actor FilledStore {
   /// Writes one entry and waits until it is on disk.
   func saveOne() async throws -> Double {
     try await fill()
-    let client: QueryClient = QueryClient()
-    let store: QueryStore = client.persist(in: directory)
-    var last: User = User(id: 0)
-    let cost: Double = try await median { id in
+    let client = QueryClient()
+    let store = client.persist(in: directory)
+    var last = User(id: 0)
+    let cost = try await median { id in
       last = User(id: id, age: 100 + nextID)
       return try await time(1) {
         client.setQueryData(SavedKey(id: id), data: last)
@@ -49,7 +49,7 @@ private actor FilledStore {
       }
     }
     try await store.close()
-    let reopened: QueryStore = client.persist(in: directory)
+    let reopened = client.persist(in: directory)
     try check(client.getQueryData(SavedKey(id: last.id)), is: last, "the entry after reopening")
     try await reopened.close()
     return cost
@@ -69,8 +69,8 @@ private actor FilledStore {
   private func fill() async throws {
     guard !isFilled else { return }
     isFilled = true
-    let client: QueryClient = QueryClient()
-    let store: QueryStore = client.persist(in: directory)
+    let client = QueryClient()
+    let store = client.persist(in: directory)
     for id in 0..<entries { client.setQueryData(SavedKey(id: id), data: User(id: id)) }
     try await store.close()
   }

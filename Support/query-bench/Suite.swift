@@ -96,10 +96,10 @@ extension Workload {
 
   /// Timer wake-ups, on the virtual clock, until just before the entries are due for collection.
   private static func idleWakeUps() async throws -> Double {
-    let test: TestQueryClient = TestQueryClient(recordsCalls: false)
+    let test = TestQueryClient(recordsCalls: false)
     for id in 0..<100_000 { test.client.setQueryData(UserKey(id: id), data: User(id: id)) }
     await test.advance(by: .seconds(299))
-    let wakeUps: Int = test.firedTimerCount
+    let wakeUps = test.firedTimerCount
     await test.advance(by: .seconds(1))
     try check(test.firedTimerCount - wakeUps, is: 1, "the number of wake-ups that collect them all")
     try check(test.client.queryCache.queries().count, is: 0, "the number of entries left")

@@ -32,14 +32,14 @@
     /// old one's state and updates it, and the body reads its data. The double's own work is left out.
     static func reevaluate(options: @escaping () -> QueryOptions) async throws -> Double {
       let operations: Int = 100_000
-      let client: QueryClient = freshClient(entries: 1)
+      let client = freshClient(entries: 1)
       // Updating two installed copies in turn hands the observer a new request each time.
       var installed: [Query<User>] = []
-      let host: ViewHost = ViewHost { EmptyView() }
+      let host = ViewHost { EmptyView() }
       for _ in 0..<2 { host.show { Lender(options: options()) { installed.append($0) }.queryClient(client) } }
       try check(installed.count, is: 2, "the number of evaluations")
-      var sum: Int = 0
-      let cost: Double = await time(operations) {
+      var sum = 0
+      let cost = await time(operations) {
         for index in 0..<operations {
           withExtendedLifetime(Query(UserKey(id: 0), options: options())) { installed[index % 2].update() }
           sum += installed[index % 2].wrappedValue.data?.age ?? 0
@@ -53,10 +53,10 @@
 
     /// How many of 1,000 rows evaluate their bodies after `change`.
     static func bodies(showing age: Int, after change: (QueryClient) async throws -> Void) async throws -> Double {
-      let client: QueryClient = freshClient(entries: 1000)
-      let host: ViewHost = ViewHost { List(0..<1000, id: \.self) { Row(id: $0) }.queryClient(client) }
+      let client = freshClient(entries: 1000)
+      let host = ViewHost { List(0..<1000, id: \.self) { Row(id: $0) }.queryClient(client) }
       await host.settle()
-      let before: Int = host.bodyCount(of: Row.self)
+      let before = host.bodyCount(of: Row.self)
       try check(before, is: 1000, "the number of first evaluations")
       try await change(client)
       await host.settle()

@@ -18,10 +18,10 @@ extension Workload {
       process.environment = ProcessInfo.processInfo.environment.merging(["RUNS": "\(runs)"]) { $1 }
       process.standardOutput = output
       try process.run()
-      let lines: [Data] = output.fileHandleForReading.readDataToEndOfFile().split(separator: UInt8(ascii: "\n"))
+      let lines = output.fileHandleForReading.readDataToEndOfFile().split(separator: UInt8(ascii: "\n"))
       process.waitUntilExit()
-      guard process.terminationStatus == 0, let last: Data = lines.last,
-        let figure: Double = try JSONDecoder().decode([String: Double].self, from: last)[name]
+      guard process.terminationStatus == 0, let last = lines.last,
+        let figure = try JSONDecoder().decode([String: Double].self, from: last)[name]
       else { throw WrongResult(description: "\(name) failed") }
       return figure
     #else

@@ -5,10 +5,10 @@ import QueryCore
 enum Workloads {
   static func floorLookup(entries: Int = 10_000) async throws -> Double {
     let operations: Int = 1_000_000
-    let lock: NSLock = NSLock()
+    let lock = NSLock()
     let users: [UserKey: User] = Dictionary(uniqueKeysWithValues: (0..<entries).map { (UserKey(id: $0), User(id: $0)) })
-    var sum: Int = 0
-    let cost: Double = await time(operations) {
+    var sum = 0
+    let cost = await time(operations) {
       for index in 0..<operations { sum += lock.withLock { users[UserKey(id: scatter(index, entries))] }?.id ?? 0 }
     }
     try check(sum, is: operations * (entries - 1) / 2, "the sum of ids")
@@ -31,8 +31,8 @@ enum Workloads {
   /// Each task is awaited before the next is created, so all use the same, cached, memory.
   static func floorSerialTask() async throws -> Double {
     let operations: Int = 10_000
-    var sum: Int = 0
-    let cost: Double = await time(operations) { for index in 0..<operations { sum += await Task { index }.value } }
+    var sum = 0
+    let cost = await time(operations) { for index in 0..<operations { sum += await Task { index }.value } }
     try check(sum, is: operations * (operations - 1) / 2, "the sum of results")
     return cost
   }
@@ -41,12 +41,12 @@ enum Workloads {
     async throws -> Double
   {
     let operations: Int = 1_000_000
-    let client: QueryClient = QueryClient()
+    let client = QueryClient()
     for id in 0..<entries { client.setQueryData(key: key(id), data: User(id: id)) }
     let total: Locked<Int> = Locked(0)
-    let cost: Double = await time(operations * threads) {
+    let cost = await time(operations * threads) {
       DispatchQueue.concurrentPerform(iterations: threads) { _ in
-        var sum: Int = 0
+        var sum = 0
         for index in 0..<operations {
           sum += client.getQueryData(key: key(scatter(index, entries)), as: User.self)?.id ?? 0
         }
@@ -59,11 +59,11 @@ enum Workloads {
 
   static func write<Key: QueryIdentity>(entries: Int = 10_000, key: (Int) -> Key) async throws -> Double {
     let operations: Int = 200_000
-    let client: QueryClient = QueryClient()
+    let client = QueryClient()
     for id in 0..<entries { client.setQueryData(key: key(id), data: User(id: id)) }
-    let cost: Double = await time(operations) {
+    let cost = await time(operations) {
       for index in 0..<operations {
-        let id: Int = scatter(index, entries)
+        let id = scatter(index, entries)
         client.setQueryData(key: key(id), data: User(id: id, age: 100 + index))
       }
     }
@@ -74,7 +74,7 @@ enum Workloads {
 
   static func insert(entries: Int = 100_000) async throws -> Double {
     var client: QueryClient? = nil
-    let cost: Double = await time(entries) { client = .filled(entries) }
+    let cost = await time(entries) { client = .filled(entries) }
     try check(client?.queryCache.queries().count, is: entries, "the number of entries")
     return cost
   }
@@ -82,7 +82,7 @@ enum Workloads {
   static func fetch(entries: Int = 0) async throws -> Double {
     let operations: Int = 10_000
     let client: QueryClient = .filled(entries)
-    let cost: Double = try await concurrently(operations) {
+    let cost = try await concurrently(operations) {
       try await client.fetchQuery(UserKey(id: entries + $0)).id - entries
     }
     try check(UserKey.calls.take(), is: operations, "the number of calls")
@@ -95,7 +95,7 @@ enum Workloads {
     let client: QueryClient = .filled(entries, key: UserKey.grouped)
     client.defaultOptions = QueryOptions(staleTime: .forever)
     let (callers, allStarted): (Counter, Promise<Void>) = (Counter(), Promise())
-    let cost: Double = try await concurrently(operations) { index in
+    let cost = try await concurrently(operations) { index in
       if callers.increment() == operations { allStarted.resolve(.success(())) }
       let request: QueryRequest<User> = QueryRequest(key: UserKey(id: 0)) {
         try await allStarted.value()
@@ -111,10 +111,10 @@ enum Workloads {
   @MainActor static func fanout(entries: Int = 1) async throws -> Double {
     let (observerCount, writes): (Int, Int) = (1000, 1000)
     let client: QueryClient = .filled(entries)
-    var told: Int = 0
+    var told = 0
     let observers: [QueryObserver<User>] = (0..<observerCount).map { _ in observe(0, in: client) { told += 1 } }
     told = 0
-    let cost: Double = await time(observerCount * writes) {
+    let cost = await time(observerCount * writes) {
       for index in 0..<writes { client.setQueryData(UserKey(id: 0), data: User(id: 0, age: 100 + index)) }
     }
     try check(told, is: observerCount * writes, "the number of listener calls")
@@ -125,7 +125,7 @@ enum Workloads {
   @MainActor static func churn(entries: Int = 10_000) async throws -> Double {
     let operations: Int = 100_000
     let client: QueryClient = .filled(entries)
-    let cost: Double = await time(operations) {
+    let cost = await time(operations) {
       for index in 0..<operations { observe(scatter(index, entries), in: client) {}.unsubscribe() }
     }
     try check(client.fetchingCount(), is: 0, "the number of fetches")
@@ -137,36 +137,36 @@ enum Workloads {
   ///
   /// The first call by prefix builds the index, and is timed apart.
   static func invalidate(entries: Int, exact: Bool) async throws -> (first: Double, later: Double) {
-    let operations: Int = min(1000, entries / 10)
+    let operations = min(1000, entries / 10)
     let client: QueryClient = .filled(entries, key: UserKey.grouped)
     func invalidate(_ index: Int) async {
       let key: UserKey = .grouped(scatter(index, entries / 10) * 10)
       await client.invalidateQueries(filter: exact ? .key(key, exact: true) : .key(key.group))
     }
-    let first: Double = await time(1) { await invalidate(0) }
-    let later: Double = await time(operations - 1) { for index in 1..<operations { await invalidate(index) } }
+    let first = await time(1) { await invalidate(0) }
+    let later = await time(operations - 1) { for index in 1..<operations { await invalidate(index) } }
     try checkInvalidated(client, count: operations * (exact ? 1 : 10))
     return (first, later)
   }
 
   /// The same by prefix, for keys that leave their paths to reflection.
   static func invalidateReflected(entries: Int) async throws -> (first: Double, later: Double) {
-    let operations: Int = 1000
-    let client: QueryClient = QueryClient()
+    let operations = 1000
+    let client = QueryClient()
     for id in 0..<entries {
       client.setQueryData(key: ReflectedKey(group: "g\(id / 10)", item: "\(id)"), data: User(id: id))
     }
     func invalidate(_ index: Int) async {
       await client.invalidateQueries(key: ReflectedKey(group: "g\(scatter(index, entries / 10))", item: ""))
     }
-    let first: Double = await time(1) { await invalidate(0) }
-    let later: Double = await time(operations - 1) { for index in 1..<operations { await invalidate(index) } }
+    let first = await time(1) { await invalidate(0) }
+    let later = await time(operations - 1) { for index in 1..<operations { await invalidate(index) } }
     try checkInvalidated(client, count: operations * 10)
     return (first, later)
   }
 
   static func residentBytesPerEntry(entries: Int) throws -> Double {
-    let before: Double = try residentBytes()
+    let before = try residentBytes()
     let client: QueryClient = .filled(entries)
     let bytes: Double = (try residentBytes() - before) / Double(entries)
     try check(client.getQueryData(UserKey(id: entries - 1))?.id, is: entries - 1, "the last id")
@@ -181,8 +181,8 @@ enum Workloads {
   private static func concurrently(_ operations: Int, _ operation: @escaping @Sendable (Int) async throws -> Int)
     async throws -> Double
   {
-    var sum: Int = 0
-    let cost: Double = try await time(operations) {
+    var sum = 0
+    let cost = try await time(operations) {
       let tasks: [Task<Int, any Error>] = (0..<operations).map { index in Task { try await operation(index) } }
       for task in tasks { sum += try await task.value }
     }

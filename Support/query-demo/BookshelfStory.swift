@@ -41,7 +41,7 @@
       try host.type(BookshelfServer.password, into: "Password")
       await show()
       try host.tap("Sign in")
-      let requests: [String] = try await show(once: "Emma ♡ 0 >")
+      let requests = try await show(once: "Emma ♡ 0 >")
       try check("the feed loaded one page", requests == ["POST /sessions → 200", "GET /feed?after=0 → 200"])
     }
 
@@ -60,7 +60,7 @@
       await server.spoilNext("GET /authors/1", with: .status(503))
       try openEmma()
       try checkNow("the first frame has the list's copy", shows: "# Emma", "[Like 0]")
-      let requests: [String] = try await show(once: "by Jane Austen")
+      let requests = try await show(once: "by Jane Austen")
       try check("the screen and its like button share one request", requests.count { $0.contains("/books/1 ") } == 1)
       try check(
         "the author was asked for after the book, and again after a 503",
@@ -74,7 +74,7 @@
       await server.like(book: 1, as: "grace")
       try openEmma()
       try checkNow("the first frame is complete", shows: "by Jane Austen", "[Like 0]")
-      let requests: [String] = try await show(once: "[Like 1]")
+      let requests = try await show(once: "[Like 1]")
       try check("another reader's like arrived, and the author is still fresh", !requests.joined().contains("authors"))
     }
 
@@ -102,7 +102,7 @@
       try openEmma()
       say("The network returns.")
       network.isConnected = true
-      let requests: [String] = try await show(once: "A fine book.")
+      let requests = try await show(once: "A fine book.")
       try check("the saved author is still fresh", !requests.joined().contains("authors"))
       try check("the server has the comment, once", await server.comments(onBook: 1) == ["A fine book."])
     }
@@ -131,7 +131,7 @@
 
     private func launch() {
       host.scroll(to: Self.topRows)
-      let client: QueryClient = QueryClient(network: network)
+      let client = QueryClient(network: network)
       self.client = client
       host.show { RootView(account: Account(server: address, directory: directory, client: client)) }
     }
@@ -166,8 +166,8 @@
     }
 
     @discardableResult private func show() async -> [String] {
-      let lines: [String] = host.lines
-      let requests: [String] = await server.takeLog()
+      let lines = host.lines
+      let requests = await server.takeLog()
       printScreen(lines, beside: requests, heading: "The server saw:")
       return requests
     }

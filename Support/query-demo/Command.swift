@@ -48,8 +48,8 @@ import Foundation
   }
 
   private func playOnOwnServer() async throws {
-    let server: BookshelfServer = BookshelfServer()
-    let address: String = try await server.start(latency: .milliseconds(50))
+    let server = BookshelfServer()
+    let address = try await server.start(latency: .milliseconds(50))
     #if os(Linux)
       if showsScreens { return try await BookshelfStory(server: server, address: address).play() }
     #endif
@@ -57,8 +57,8 @@ import Foundation
   }
 
   private func serve() async throws {
-    let server: BookshelfServer = BookshelfServer()
-    let address: String = try await server.start(latency: .milliseconds(300))
+    let server = BookshelfServer()
+    let address = try await server.start(latency: .milliseconds(300))
     say("BOOKSHELF_SERVER=\(address)")
     say("Sign in with any name and the password \"\(BookshelfServer.password)\". Tokens expire each minute.")
     for second in 1... {
@@ -69,7 +69,7 @@ import Foundation
   }
 
   private static func validated(_ address: String) throws -> String {
-    guard let url: URL = URL(string: address), ["http", "https"].contains(url.scheme?.lowercased()),
+    guard let url = URL(string: address), ["http", "https"].contains(url.scheme?.lowercased()),
       url.host?.isEmpty == false
     else { throw UsageError(description: "\"\(address)\" is not an address that starts with http:// or https://.") }
     return address

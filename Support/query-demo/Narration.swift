@@ -22,13 +22,13 @@ func check(_ claim: String, _ holds: Bool) throws {
 
 /// Prints a screen beside the requests that led to it.
 func printScreen(_ lines: [String], beside requests: [String], heading: String) {
-  let width: Int = 44
-  let left: [String] = lines.map { $0.count > width ? $0.prefix(width - 1) + "…" : $0 }
-  let right: [String] = requests.isEmpty ? [] : [heading] + requests
+  let width = 44
+  let left = lines.map { $0.count > width ? $0.prefix(width - 1) + "…" : $0 }
+  let right = requests.isEmpty ? [] : [heading] + requests
   say("┌" + String(repeating: "─", count: width + 2) + "┐")
   for row in 0..<max(left.count, right.count) {
-    let text: String = row < left.count ? left[row] : ""
-    let padding: String = String(repeating: " ", count: width - text.count)
+    let text = row < left.count ? left[row] : ""
+    let padding = String(repeating: " ", count: width - text.count)
     say("│ \(text)\(padding) │" + (row < right.count ? "  \(right[row])" : ""))
   }
   say("└" + String(repeating: "─", count: width + 2) + "┘")

@@ -13,8 +13,8 @@ while let line: String = readLine() {
   lineNumber += 1
   guard !line.allSatisfy(\.isWhitespace) else { continue }
   do {
-    let scenario: Scenario = try JSONDecoder().decode(Scenario.self, from: Data(line.utf8))
-    let report: Report = Report(name: scenario.name, see: try await Replay.run(scenario))
+    let scenario = try JSONDecoder().decode(Scenario.self, from: Data(line.utf8))
+    let report = Report(name: scenario.name, see: try await Replay.run(scenario))
     print(String(decoding: try JSONEncoder().encode(report), as: UTF8.self))
   } catch {
     FileHandle.standardError.write(Data("query-replay: line \(lineNumber): \(error)\n".utf8))

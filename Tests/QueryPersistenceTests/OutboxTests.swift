@@ -141,13 +141,13 @@ import Testing
     #expect(app.store.outbox.count == 1 && item.status == .failed && item.name == "post")
     #expect(item.reason?.contains("Outage") == true)
     #expect(item.key(as: Post.self) == Post())
-    #expect(app.server.texts == [] && app.comments == ["old"])
+    #expect(app.server.texts == [] && app.comments == ["old", "elsewhere", "next"])
 
     app.test.isConnected = false
     app.store.retry(item.id)
     app.store.retry(item.id)
     await app.test.settle()
-    #expect(app.store.outbox.map(\.status) == [.pending] && app.comments == ["old", "bad"])
+    #expect(app.store.outbox.map(\.status) == [.pending] && app.comments == ["old", "elsewhere", "next", "bad"])
     app.test.isConnected = true
     await app.test.settle()
     #expect(app.server.deliveries == first.server.deliveries.filter { $0.text == "bad" })
@@ -174,7 +174,7 @@ import Testing
     #expect(app.store.outbox == [])
   }
 
-  @Test func discardDropsWaitingAndFailedButNotOneInFlight() async throws {
+  @Test func discardDropsWaitingFailedAndInFlight() async throws {
     let app = Launch(scratch)
     app.client.setQueryData(key: Screen.comments, data: [String]())
     app.server.update { [clock = app.test.clock] server in
@@ -184,9 +184,9 @@ import Testing
     for text in ["failed", "flying", "waiting"] { app.post(text) }
     await app.test.settle()
     for item in app.store.outbox { app.store.discard(item.id) }
-    #expect(app.comments == ["flying"])
+    #expect(app.comments == [])
     await app.test.settle()
-    #expect(try scratch.sql("SELECT parameter FROM outbox") == [#""flying""#])
+    #expect(try scratch.sql("SELECT parameter FROM outbox") == [])
     await app.test.advance(by: .seconds(1))
     #expect(app.server.texts == ["failed", "flying"])
     #expect(app.store.outbox == [])

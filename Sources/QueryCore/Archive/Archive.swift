@@ -2,6 +2,9 @@ import Foundation
 
 /// Where a client's entries and durable mutations outlive the process.
 package protocol Archive: AnyObject, Sendable {
+  /// Whose data it holds.
+  var account: String? { get }
+
   /// Whether entries of this key and kind of data are saved. Called outside the lock, as an entry is made.
   func keeps(key: any QueryIdentity, kind: AnyValue.Type) -> Bool
 
@@ -11,76 +14,75 @@ package protocol Archive: AnyObject, Sendable {
   /// Whether mutations of this key are durable. Called outside the lock.
   func keeps(mutation key: any MutationKey) -> Bool
 
+  /// Called before each try of a durable mutation, in its task. If this throws, the try counts as not sent.
+  func willSend(_ mutation: UUID) async throws
+
   /// Called in order, under the engine's lock, so it may only append to a buffer: no app code, and no release.
   func record(_ change: ArchiveChange)
 }
 
-/// An entry's data as the server gave it, without optimistic edits.
+extension Archive {
+  package var account: String? { nil }
+
+  package func willSend(_ mutation: UUID) async throws {}
+}
+
+/// An entry's data as the server has it: with the edits that it has confirmed, and without those that are pending.
 package struct SavedValue: Sendable {
-  package let value: AnyValue
+  private let base: AnyValue
+  private let confirmedEdits: Overlay?
+
   package let date: Date
-  package var isInvalidated: Bool
+  package var mark: Mark
   package let tags: Set<String>
   package let validators: [String?]
 
-  package init(value: AnyValue, date: Date, isInvalidated: Bool, tags: Set<String>, validators: [String?]) {
-    self.value = value
+  package init(value: AnyValue, date: Date, mark: Mark, tags: Set<String>, validators: [String?]) {
+    self.init(base: value, confirmedEdits: nil, date: date, mark: mark, tags: tags, validators: validators)
+  }
+
+  init(base: AnyValue, confirmedEdits: Overlay?, date: Date, mark: Mark, tags: Set<String>, validators: [String?]) {
+    self.base = base
+    self.confirmedEdits = confirmedEdits
     self.date = date
-    self.isInvalidated = isInvalidated
+    self.mark = mark
     self.tags = tags
     self.validators = validators
   }
+
+  /// May run edits, so never under the engine's lock.
+  package var value: AnyValue { confirmedEdits?.resolve() ?? base }
 }
 
 package enum ArchiveChange: Sendable {
-  /// An entry's data, age or invalidation changed.
+  /// An entry's data or age changed.
   case saved(any QueryIdentity, SavedValue)
-  /// An entry was invalidated, and nothing else about it changed.
-  case outdated(any QueryIdentity)
+  /// An entry's mark rose, and nothing else about it changed.
+  case marked(any QueryIdentity, Mark)
   /// An entry was removed or reset.
   case forgotten(any QueryIdentity)
-  /// For the rows that are only on disk. Those in memory follow with changes of their own.
-  case invalidated(QueryFilter)
-  /// Likewise.
-  case removed(QueryFilter)
+  /// Raises the marks of the rows that a filter picks. Entries in memory follow with changes of their own.
+  case markedAll(QueryFilter, Mark)
+  /// Deletes the rows that a filter picks. Likewise.
+  case removedAll(QueryFilter)
   /// Every row and the whole outbox go.
   case cleared
   /// A new durable mutation is held until the archive's link releases or rejects it.
   case mutationQueued(PendingMutation)
+  /// A try of a durable mutation failed, and another will follow. `waitReason` says why it did not reach the server.
+  case mutationTried(UUID, isInDoubt: Bool, waitReason: String?)
   /// A durable mutation, new or restored, succeeded, failed for good or was cancelled.
   case mutationEnded(UUID, Ending)
   /// The client was released, or has let go of the archive. What is on disk stays.
   case closed
+  /// The changes of one transition, which must reach the disk all or none. Were a confirmed edit saved while its
+  /// mutation stayed in the outbox, a relaunch would show it twice.
+  case together([ArchiveChange])
 
   package enum Ending: Sendable {
     case succeeded
-    case failed(any Error)
+    /// `isInDoubt` if the server may have applied one of its tries all the same.
+    case failed(any Error, isInDoubt: Bool)
     case cancelled
-  }
-}
-
-extension EngineState {
-  /// Records a change that may concern rows which are being loaded at this moment.
-  mutating func record(_ change: ArchiveChange) {
-    guard let archive else { return }
-    admissionEpoch += 1
-    archive.record(change)
-  }
-
-  @inline(__always)
-  func save(_ entry: Entry) {
-    guard entry.isArchived, let archive, let revision: Revision = entry.revision else { return }
-    let saved: SavedValue = SavedValue(
-      value: revision.value, date: entry.date, isInvalidated: entry.isInvalidated,
-      tags: entry.existingDetails?.tags ?? [], validators: revision.validators)
-    archive.record(.saved(entry.key, saved))
-  }
-
-  func saveInvalidation(of entry: Entry) {
-    if entry.isArchived { archive?.record(.outdated(entry.key)) }
-  }
-
-  mutating func forgetSavedValue(of entry: Entry) {
-    if entry.isArchived { record(.forgotten(entry.key)) }
   }
 }

@@ -9,24 +9,24 @@ public final class MutationCache: Sendable {
   /// Everything that happens to any mutation from now on, in order, until the client is released.
   ///
   /// Each access makes a new stream. A reader that falls more than 10,000 events behind loses the oldest.
-  public var events: AsyncStream<MutationEvent> { broadcast.stream() }
+  public var events: AsyncStream<MutationEvent> { EventBuffer.stream(of: broadcast) }
 
   /// Called on any thread with the result of each mutation that succeeds, before its own callbacks.
   public var onSuccess: (@Sendable (any Sendable, PendingMutation) -> Void)? {
-    get { engine[reporting: \.onMutationSuccess] }
-    set { engine[reporting: \.onMutationSuccess] = newValue }
+    get { engine.read { $0.events.callbacks.onMutationSuccess } }
+    set { engine.transition { $0.events.callbacks.onMutationSuccess = newValue } }
   }
 
   /// Called on any thread for each mutation that fails for good, before its own callbacks.
   public var onError: (@Sendable (any Error, PendingMutation) -> Void)? {
-    get { engine[reporting: \.onMutationError] }
-    set { engine[reporting: \.onMutationError] = newValue }
+    get { engine.read { $0.events.callbacks.onMutationError } }
+    set { engine.transition { $0.events.callbacks.onMutationError = newValue } }
   }
 
   /// The unfinished mutations that a filter picks, oldest first.
   public func pending(filter: MutationFilter? = nil) -> [PendingMutation] {
-    let all: [PendingMutation] = engine.read {
-      $0.mutations.inOrder.filter { $0.outcome == nil }.map(PendingMutation.init)
+    let all = engine.read {
+      $0.mutations.queue.inOrder.filter { $0.outcome == nil }.map(\.pending)
     }
     return filter.map { all.filter($0.matches) } ?? all
   }
@@ -38,13 +38,13 @@ public final class MutationCache: Sendable {
   public func cancel(filter: MutationFilter? = nil) -> Int { cancel(pending(filter: filter).map(\.id)) }
 
   func cancel(_ ids: [UUID]) -> Int {
-    engine.transition { state in
+    engine.transition { components in
       // Newest first, so that cancelling one does not send the next.
-      let mutations: [Mutation] = ids.reversed().compactMap { state.mutations[$0] }.filter(\.isCancellable)
-      for mutation in mutations { state.cancel(mutation) }
+      let mutations = ids.reversed().compactMap { components.mutations.queue[$0] }.filter(\.isWaiting)
+      mutations.forEach(components.mutations.cancel)
       return mutations.count
     }
   }
 
-  package var broadcast: Broadcast<MutationEvent> { engine.broadcast(\.mutationEvents) }
+  package var broadcast: Broadcast<MutationEvent> { engine.transition { $0.events.mutationEvents() } }
 }

@@ -6,25 +6,26 @@ public final class QueryCache: Sendable {
 
   /// Everything that happens to any entry from now on, in order, until the client is released.
   ///
-  /// Each access makes a new stream. A reader that falls more than 10,000 events behind loses the oldest.
-  public var events: AsyncStream<QueryEvent> { broadcast.stream() }
+  /// Each access makes a new stream. A reader that falls more than 10,000 events behind loses the oldest. Past
+  /// 256 behind, an event has its entry's data only while something else, such as the cache, still holds that.
+  public var events: AsyncStream<QueryEvent> { EventBuffer.stream(of: broadcast) }
 
   /// Called on any thread when a fetch's answer enters the cache: once, however many observe it.
   public var onSuccess: (@Sendable (CachedQuery) -> Void)? {
-    get { engine[reporting: \.onQuerySuccess] }
-    set { engine[reporting: \.onQuerySuccess] = newValue }
+    get { engine.read { $0.events.callbacks.onQuerySuccess } }
+    set { engine.transition { $0.events.callbacks.onQuerySuccess = newValue } }
   }
 
   /// Called on any thread when a fetch fails for good: once, however many observe it.
   public var onError: (@Sendable (any Error, CachedQuery) -> Void)? {
-    get { engine[reporting: \.onQueryError] }
-    set { engine[reporting: \.onQueryError] = newValue }
+    get { engine.read { $0.events.callbacks.onQueryError } }
+    set { engine.transition { $0.events.callbacks.onQueryError = newValue } }
   }
 
   /// The entries in memory that a filter picks, in no particular order.
   public func queries(filter: QueryFilter? = nil) -> [CachedQuery] {
-    engine.withMatches(of: filter ?? .all) { state, entries in entries.map { state.describe($0) } }
+    engine.matcher.withMatches(of: filter ?? .all) { $1.map($0.cache.publisher.describe) }
   }
 
-  package var broadcast: Broadcast<QueryEvent> { engine.broadcast(\.queryEvents) }
+  package var broadcast: Broadcast<QueryEvent> { engine.transition { $0.events.queryEvents() } }
 }

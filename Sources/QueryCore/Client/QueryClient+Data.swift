@@ -4,13 +4,13 @@ import Foundation
 
 extension QueryClient {
   /// The data of that type under a key, with any optimistic edits. It never fetches.
-  @inlinable @inline(__always)
+  @inlinable
   public func getQueryData<Value: Sendable>(key: some QueryIdentity, as type: Value.Type = Value.self) -> Value? {
     data(of: key, kind: Box<Value>.self)
   }
 
   /// The data of a key that fetches itself, with any optimistic edits. It never fetches.
-  @inlinable @inline(__always)
+  @inlinable
   public func getQueryData<Key: QueryKey>(_ key: Key) -> Key.Output? { getQueryData(key: key, as: Key.Output.self) }
 
   /// The keys and data of the entries in memory that a filter picks and that hold a `Value`, in no particular order.
@@ -22,18 +22,20 @@ extension QueryClient {
 
   /// A view of the key's entry, if there is one in memory.
   public func getQuery(key: some QueryIdentity) -> CachedQuery? {
-    engine.read { state in state.store.entries(for: key).first.map { state.describe($0) } }
+    engine.transition { $0.cache.index.entries(for: key).first.map($0.cache.publisher.describe) }
   }
 
   /// A view of the request's entry, which is created if need be and can then be refetched. It never fetches.
   @discardableResult
   public func ensureQuery<Value>(_ request: QueryRequest<Value>) -> CachedQuery {
-    let definition: QueryDefinition = request.definition
-    let settings: Settings = engine.settings(for: definition.options)
-    let source: FetchSource = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
-    let query: CachedQuery? = engine.withEntry(definition, settings: settings) { state, entry in
-      state.setSource(source, of: entry)
-      return state.describe(entry)
+    let definition = request.definition
+    let settings = engine.settings.settings(for: definition.options)
+    let source = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
+    let query = engine.loader.withEntry(
+      definition, settings: settings, initialData: definition.standIns?.initialData, caller: engine.currentCall
+    ) { components, entry in
+      components.cache.adopt(source, for: entry, mayFetch: settings.isEnabled)
+      return components.cache.publisher.describe(entry)
     }
     return query ?? CachedQuery(absent: definition.key, kind: definition.kind, tags: settings.tags)
   }
@@ -43,19 +45,19 @@ extension QueryClient {
 
 extension QueryClient {
   /// Stores data under a key as if it had been fetched, now or at `updatedAt`. A running fetch goes on.
-  @inlinable @inline(__always) @_disfavoredOverload  // Or a trailing updater would be taken for the data.
+  @inlinable @_disfavoredOverload  // Or a trailing updater would be taken for the data.
   public func setQueryData<Value: Sendable>(key: some QueryIdentity, data: Value, updatedAt: Date? = nil) {
     store(data, for: key, updatedAt: updatedAt)
   }
 
   /// Stores the data of a key that fetches itself, as if it had been fetched, now or at `updatedAt`.
-  @inlinable @inline(__always)
+  @inlinable
   public func setQueryData<Key: QueryKey>(_ key: Key, data: Key.Output, updatedAt: Date? = nil) {
     store(data, for: key, updatedAt: updatedAt)
   }
 
   /// Stores data of a type that is spelled out, which is the way to store an Optional as it is.
-  @inlinable @inline(__always)
+  @inlinable
   public func setQueryData<Value: Sendable>(
     key: some QueryIdentity, data: Value, as type: Value.Type, updatedAt: Date? = nil
   ) {
@@ -67,7 +69,7 @@ extension QueryClient {
   /// The updater sees the data beneath any pending optimistic edits. No update is lost to a race, so an updater
   /// may run more than once.
   public func setQueryData<Value: Sendable>(key: some QueryIdentity, updater: @Sendable (Value?) -> Value?) {
-    engine.update(key, kind: Box<Value>.self) { updater($0?.open(Value.self)).map(Box.init) }
+    engine.data.update(key, kind: Box<Value>.self) { updater($0?.open(Value.self)).map(Box.init) }
   }
 
   /// Replaces the data of a key that fetches itself by what `updater` returns, unless that is nil.
@@ -80,8 +82,8 @@ extension QueryClient {
   public func setQueriesData<Value: Sendable>(
     filter: QueryFilter? = nil, as type: Value.Type = Value.self, updater: @Sendable (Value) -> Value?
   ) {
-    for entry in engine.entries(matching: filter ?? .all) where entry.kind == Box<Value>.self {
-      engine.update(entry) { $0.flatMap { updater($0.open(Value.self)) }.map(Box.init) }
+    for entry in engine.matcher.entries(matching: filter ?? .all) where entry.kind == Box<Value>.self {
+      engine.data.update(entry) { $0.flatMap { updater($0.open(Value.self)) }.map(Box.init) }
     }
   }
 }
@@ -92,17 +94,17 @@ extension QueryClient {
 extension QueryClient {
   @usableFromInline
   func data<Value>(of key: some QueryIdentity, kind: Box<Value>.Type) -> Value? {
-    engine.shownValue(of: key, kind: kind)?.open(Value.self)
+    engine.data.value(of: key, kind: kind)?.open(Value.self)
   }
 
-  @inlinable @inline(__always)
+  @inlinable
   func store<Value: Sendable>(_ data: Value, for key: some QueryIdentity, updatedAt: Date?) {
     write(Box(data), for: key, updatedAt: updatedAt)
   }
 
   @usableFromInline
   func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: Date?) {
-    engine.write(value, for: key, updatedAt: updatedAt)
+    engine.data.write(value, for: key, updatedAt: updatedAt)
   }
 }
 
@@ -114,13 +116,13 @@ extension QueryClient {
   public func getQueryData<Key: QueryKey>(_ key: Key) -> Never? where Key.Output == Never { nil }
 
   /// Stores the data of a key that fetches itself.
-  @inlinable @inline(__always) @_disfavoredOverload
+  @inlinable @_disfavoredOverload
   public func setQueryData<Key: QueryKey>(key: Key, data: Key.Output, updatedAt: Date? = nil) {
     store(data, for: key, updatedAt: updatedAt)
   }
 
   /// Stores data under a key that only names an entry.
-  @inlinable @inline(__always) @_disfavoredOverload
+  @inlinable @_disfavoredOverload
   public func setQueryData<Key: QueryKey, Value: Sendable>(key: Key, data: Value, updatedAt: Date? = nil)
   where Key.Output == Never {
     store(data, for: key, updatedAt: updatedAt)

@@ -3,7 +3,7 @@ extension QueryClient {
   ///
   /// It does not retry unless an option says so, and offline it waits. Cancelling the task ends only this wait.
   public func fetchQuery<Value>(_ request: QueryRequest<Value>) async throws -> Value {
-    try await engine.value(for: request.definition, acceptsStale: false).open(Value.self)
+    try await engine.fetchRunner.value(for: request.definition, acceptsStale: false).open(Value.self)
   }
 
   /// The data of a key that fetches itself, if it is fresh, and otherwise the result of a fetch.
@@ -20,7 +20,7 @@ extension QueryClient {
 
   /// The cached data however old it is, and a fetch only if there is none.
   public func ensureQueryData<Value>(_ request: QueryRequest<Value>) async throws -> Value {
-    try await engine.value(for: request.definition, acceptsStale: true).open(Value.self)
+    try await engine.fetchRunner.value(for: request.definition, acceptsStale: true).open(Value.self)
   }
 
   /// A key's cached data however old it is, and a fetch only if there is none.
@@ -30,12 +30,8 @@ extension QueryClient {
 
   /// How many of the entries that a filter picks are fetching. Paused and debounced fetches do not count.
   public func fetchingCount(filter: QueryFilter? = nil) -> Int {
-    let queries: [CachedQuery]
-    guard let filter else { return engine.read { $0.fetching.entries.count { $0.fetch?.status == .fetching } } }
-    queries = engine.read { state in
-      state.fetching.entries.filter { $0.fetch?.status == .fetching }.map { state.describe($0) }
-    }
-    return queries.count(where: filter.matches)
+    guard let filter else { return engine.read { $0.fetches.fetchingEntries.count } }
+    return engine.transition { $0.fetches.fetchingEntries.map($0.cache.publisher.describe) }.count(where: filter.matches)
   }
 }
 

@@ -3,8 +3,8 @@ extension QueryClient {
   ///
   /// It returns when those fetches have ended or paused. A fetch that was running never counts as fresh.
   public func invalidateQueries(filter: QueryFilter? = nil, refetchType: RefetchType = .active) async {
-    for wait in engine.invalidate(filter ?? .all, refetching: refetchType, awaits: true) {
-      _ = try? await engine.value(of: wait)
+    for wait in engine.matcher.invalidate(filter ?? .all, refetching: refetchType, awaits: true) {
+      _ = try? await engine.fetchRunner.value(of: wait)
     }
   }
 
@@ -23,7 +23,7 @@ extension QueryClient {
   ///
   /// It skips an entry that has no fetcher, or whose observers are all disabled.
   public func refetchQueries(filter: QueryFilter? = nil) async {
-    for wait in engine.refetch(filter ?? .all) { _ = try? await engine.value(of: wait) }
+    for wait in engine.matcher.refetch(filter ?? .all) { _ = try? await engine.fetchRunner.value(of: wait) }
   }
 
   /// Refetches the entries whose paths start with that of `key`, or with `exact` only its own.
@@ -33,25 +33,19 @@ extension QueryClient {
 
   /// Stops the fetches of the entries that a filter picks. Their callers get ``QueryError/cancelled``.
   public func cancelQueries(filter: QueryFilter? = nil) {
-    engine.withMatches(of: filter ?? .all) { state, entries in
-      for entry in entries { state.cancelFetch(of: entry) }
-    }
+    engine.matcher.withMatches(of: filter ?? .all) { $1.forEach($0.fetches.cancel) }
   }
 
   /// Restores the entries that a filter picks to nothing, or to their initial data, and fetches the active ones.
   public func resetQueries(filter: QueryFilter? = nil) {
-    engine.withMatches(of: filter ?? .all, diskChange: ArchiveChange.removed) { state, entries in
-      for entry in entries { state.reset(entry) }
-    }
+    engine.matcher.forget(filter ?? .all) { $0.reset($1) }
   }
 
   /// Deletes the entries that a filter picks, on disk too.
   ///
   /// Their observers lose the data at once, and fetch at their next trigger.
   public func removeQueries(filter: QueryFilter? = nil) {
-    engine.withMatches(of: filter ?? .all, diskChange: ArchiveChange.removed) { state, entries in
-      for entry in entries { state.remove(entry) }
-    }
+    engine.matcher.forget(filter ?? .all) { $0.remove($1) }
   }
 
   /// Stops the fetches of the entries whose paths start with that of `key`, or with `exact` only its own.

@@ -6,8 +6,8 @@ extension QueryClient {
   public func mutate<Parameter, Value>(
     _ request: MutationRequest<Parameter, Value>, parameter: Parameter, callbacks: MutationCallbacks<Value>? = nil
   ) async throws -> Value {
-    try await engine.value(of: engine.submit(request.plan(for: parameter, callbacks: callbacks), receiver: nil)).open(
-      Value.self)
+    let mutation = engine.mutationRunner.submit(request.plan(for: parameter, callbacks: callbacks))
+    return try await engine.mutationRunner.value(of: mutation).open(Value.self)
   }
 
   /// Sends a key's mutation and returns the server's reply, after its effects and callbacks have run.

@@ -36,21 +36,15 @@ package final class Broadcast<Event: Sendable>: Sendable {
     return ListenerToken { [weak self] in _ = self?.state.withLock { $0.listeners.removeValue(forKey: id) } }
   }
 
-  /// Later events. A reader that falls more than 10,000 behind loses the oldest.
-  func stream() -> AsyncStream<Event> {
-    AsyncStream(bufferingPolicy: .bufferingNewest(10_000)) { continuation in
-      let token: ListenerToken = listen({ continuation.yield($0) }, finish: { continuation.finish() })
-      continuation.onTermination = { _ in token.cancel() }
-    }
-  }
-
   func post(_ event: Event) { state.withLock { $0.queue.append(event) } }
 
   func drain() {
+    LockRule.assertUnlocked()
     guard !state.exchange(\.isDraining, with: true) else { return }
-    while let (events, listeners) = takeBatch() {
+    while let (events, ids) = takeBatch() {
       for event in events {
-        for listener in listeners { listener.receive(event) }
+        // Looked up each time, because one listener may cancel another.
+        for id in ids { state.withLock { $0.listeners[id] }?.receive(event) }
       }
     }
   }
@@ -60,11 +54,11 @@ package final class Broadcast<Event: Sendable>: Sendable {
     for listener in state.exchange(\.listeners, with: [:]).values { listener.finish() }
   }
 
-  private func takeBatch() -> ([Event], [Listener])? {
+  private func takeBatch() -> (events: [Event], listenerIDs: [Int])? {
     state.withLock { state in
       state.isDraining = !state.queue.isEmpty
       defer { state.queue = [] }
-      return state.isDraining ? (state.queue, Array(state.listeners.values)) : nil
+      return state.isDraining ? (state.queue, Array(state.listeners.keys)) : nil
     }
   }
 }

@@ -25,7 +25,7 @@ package final class Promise<Value: Sendable>: Sendable {
         first = waiter
         return 0
       }
-      if let ticket: Int = freeTickets.popLast() {
+      if let ticket = freeTickets.popLast() {
         others[ticket - 1] = waiter
         return ticket
       }
@@ -56,7 +56,7 @@ package final class Promise<Value: Sendable>: Sendable {
 
   /// Sets the result, unless it has been set.
   package func resolve(_ outcome: Outcome) {
-    var waiters: Waiters = Waiters()
+    var waiters = Waiters()
     state.withLock { state in
       guard state.outcome == nil else { return }
       state.outcome = outcome
@@ -72,7 +72,7 @@ package final class Promise<Value: Sendable>: Sendable {
       try await withUnsafeThrowingContinuation { enrol($0, isCancellable: true) { ticket = $0 } }
     } onCancel: {
       let waiter: Waiter? = state.withLock { state in
-        guard state.outcome == nil, let ticket: Int = ticket.take() else { return nil }
+        guard state.outcome == nil, let ticket = ticket.take() else { return nil }
         return state.waiters.remove(ticket)
       }
       waiter?.resume(with: .failure(CancellationError()))
@@ -88,13 +88,12 @@ package final class Promise<Value: Sendable>: Sendable {
     }
   }
 
-  @inline(never)
   private func enrol(
     _ continuation: UnsafeContinuation<Value, any Error>, isCancellable: Bool, keepTicket: (Int) -> Void
   ) {
-    let work: Work? = Work.current
+    let work = Work.current
     let outcome: Outcome? = state.withLock { state in
-      if let outcome: Outcome = state.outcome { return outcome }
+      if let outcome = state.outcome { return outcome }
       // A task is marked before its handler runs, so either this sees the mark or the handler sees the ticket.
       if isCancellable && Task.isCancelled { return .failure(CancellationError()) }
       keepTicket(state.waiters.add(Waiter(continuation: continuation, work: work)))

@@ -23,7 +23,7 @@ package final class WorkLedger: Sendable {
   /// Returns once nothing is busy.
   package func untilIdle() async {
     await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
-      let isIdle: Bool = state.withLock { state in
+      let isIdle = state.withLock { state in
         if state.busyCount > 0 { state.waiters.append(continuation) }
         return state.busyCount == 0
       }
@@ -74,7 +74,7 @@ package final class Work: Sendable {
 
   private func update(_ change: (inout State) -> Void) {
     state.withLock { state in
-      let before: Int = state.weight
+      let before = state.weight
       change(&state)
       if state.weight != before { ledger.adjust(by: state.weight - before) }
     }

@@ -1,5 +1,7 @@
-/// A client's machinery: one lock, one alarm, and one door through which all state changes.
+/// A client's one lock and one alarm, around its ``Components``.
 ///
+/// All state changes in a ``transition(_:_:)``, which decides under the lock and acts after it, so no app code ever runs
+/// there, keys' `==` and `hash` aside. The other types of this folder alternate between such transitions and app code.
 /// Running tasks hold the engine, never the client, so that releasing the client can end them.
 final class Engine: Sendable {
   /// When observers hear of a transition that is made on the main actor.
@@ -9,112 +11,159 @@ final class Engine: Sendable {
     case deferred
   }
 
+  private struct State {
+    let components: Components
+    var alarm: (any Alarm)?
+    var alarmDeadline: Instant = .never
+  }
+
+  /// What the engine carries for the client that owns it.
+  struct Owner {
+    weak var client: (any AnyObject & Sendable)?
+    /// Values of the library's other modules, one of each type.
+    var attachments: [ObjectIdentifier: any Sendable] = [:]
+  }
+
+  /// A listener that writes delivers again from within. Past this depth the chain goes on in a later turn, so that it
+  /// cannot overflow the stack.
+  private static let deliveryDepthLimit: Int = 16
+  @MainActor private static var deliveryDepth: Int = 0
+
   let environment: ClientEnvironment
-  private let state: Locked<EngineState>
+  let settings: SettingsCache
+  let owner: Locked<Owner> = Locked(Owner())
+  private let state: Locked<State>
 
   init(defaultOptions: QueryOptions, environment: ClientEnvironment) {
     self.environment = environment
-    state = Locked(EngineState(time: environment.time, defaultOptions: defaultOptions))
-    // Shutting down breaks this cycle. A weak reference would slow down every other one to the engine.
-    let alarm: any Alarm = environment.time.makeAlarm { [self] in transition { $0.fireDueTimers() } }
+    settings = SettingsCache(defaults: defaultOptions)
+    state = Locked(State(components: Components(time: environment.time, settings: settings)))
+    // Shutting down breaks this cycle.
+    let alarm = environment.time.makeAlarm { [self] in afterAlarmStops { $0.fireDueTimers() } }
     state.withLock { $0.alarm = alarm }
   }
 
-  /// Runs `body` under the lock. It must cause no effects.
-  @inline(__always)
-  func read<Value>(_ body: (inout EngineState) -> Value) -> Value {
-    state.withLock { state in
-      state.knownNow = nil
-      return body(&state)
-    }
+  func shutDown() {
+    transition(.deferred) { $0.shutDown() }
+    // The alarm may let go of the engine later, so the app's own objects are released here.
+    state.exchange(\.alarm, with: nil)
+    owner.exchange(\.attachments, with: [:])
+    settings.setDefaults(.default)
   }
 
-  /// Decides under the lock, then acts outside it.
-  @inline(__always)
+  // MARK: The lock
+
+  /// Runs `body` under the lock, and then does what it decided.
   @discardableResult
-  func transition<Value>(_ delivery: Delivery = .atOnce, _ body: (inout EngineState) -> Value) -> Value {
-    var effects: Effects = Effects()
-    let value: Value = read { state in
-      let value: Value = body(&state)
-      conclude(&state, delivery)
-      swap(&effects, &state.effects)
+  func transition<Value>(_ delivery: Delivery = .atOnce, _ body: (Components) -> Value) -> Value {
+    LockRule.assertUnlocked()
+    var effects = Effects()
+    var deliversNow = false
+    let value = state.withLock { state in
+      let value = LockRule.whileLocked {
+        let value = body(state.components)
+        deliversNow = conclude(&state, delivery)
+        return value
+      }
+      state.components.transition.end(movingEffectsTo: &effects)
       return value
     }
-    perform(effects)
+    perform(effects, delivering: deliversNow)
     return value
   }
 
-  /// The effects that must keep the order of the transitions, and call no app code.
-  private func conclude(_ state: inout EngineState, _ delivery: Delivery) {
-    if state.timers.earliest < state.alarmDeadline {
-      state.alarmDeadline = state.timers.earliest
+  /// Runs `body`, which changes nothing, under the lock. It is the short way for reading data, and knows no time.
+  func read<Value>(_ body: (Components) -> Value) -> Value {
+    LockRule.assertUnlocked()
+    return state.withLock { state in LockRule.whileLocked { body(state.components) } }
+  }
+
+  /// A transition after which the alarm is set anew, as it has rung, or has stood still while the device slept.
+  func afterAlarmStops(_ body: (Components) -> Void) {
+    state.withLock { $0.alarmDeadline = .never }
+    transition(.atOnce, body)
+  }
+
+  /// Does what must keep the order of the transitions, and calls no app code. True if the caller is to deliver news.
+  private func conclude(_ state: inout State, _ delivery: Delivery) -> Bool {
+    let components = state.components
+    components.journal.flush()
+    if components.timers.earliest < state.alarmDeadline {
+      state.alarmDeadline = components.timers.earliest
       state.alarm?.set(to: state.alarmDeadline)
     }
-    guard state.effects.needsDelivery, delivery == .deferred || !MainQueue.isCurrent else { return }
-    state.effects.needsDelivery = false
-    guard !state.mailbox.isHopScheduled else { return }
-    // Enqueued here, so that whoever this transition resumes on the main actor finds its observers up to date.
-    state.mailbox.isHopScheduled = true
-    let work: Work? = environment.ledger?.begin()
-    MainQueue.enqueue { [self] in
-      deliver(isHop: true)
-      work?.end()
-    }
+    let mailbox = components.mailbox
+    guard mailbox.hasNews else { return false }
+    mailbox.hasNews = false
+    if delivery == .atOnce && MainQueue.isCurrent { return true }
+    // Enqueued under the lock, so that whoever this transition resumes on the main actor finds its observers up to date.
+    if !mailbox.isHopScheduled { scheduleHop() }
+    mailbox.isHopScheduled = true
+    return false
   }
 
-  @inline(__always)
-  private func perform(_ effects: Effects) {
-    if let calls: [Task<Void, Never>] = effects.cancelledCalls {
+  private func perform(_ effects: Effects, delivering deliversNow: Bool) {
+    if let calls = effects.cancelledCalls {
       for call in calls { call.cancel() }
     }
-    if effects.needsDelivery { MainActor.assumeIsolated { deliver(isHop: false) } }
-    if let steps: [Effects.Step] = effects.steps { perform(steps) }
-  }
-
-  private func perform(_ steps: [Effects.Step]) {
+    if deliversNow { MainActor.assumeIsolated { deliver(isHop: false) } }
+    guard let steps = effects.steps else { return }
     for step in steps {
       switch step {
-      case .launch(let job, let failureCount): launch(job, after: failureCount)
+      case .launch(let call): launch(call)
       case .resolve(let promise, let outcome): promise.resolve(outcome)
+      case .invalidate(let filter): _ = matcher.invalidate(filter, refetching: .active, awaits: false)
       case .run(let action): action()
       case .release: break
       }
     }
   }
 
+  // MARK: Tasks
+
   /// Starts a task that a test's `settle()` waits for.
-  @inline(__always)  // Or each task would wrap `body` in more closures and frames.
   @discardableResult
   func spawn(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
-    guard let work: Work = environment.ledger?.begin() else { return Task.detached { await body() } }
+    guard let work = environment.ledger?.begin() else { return Task.detached(operation: body) }
     return Task.detached { await work.perform(body) }
   }
 
-  /// The job of this engine that the current task is running, if any.
-  var currentJob: Job? {
-    guard let context: QueryContext = QueryContext.storage, context.engine === self else { return nil }
-    return context.job
+  /// The call of this engine that the current task is running, if any.
+  var currentCall: Call? {
+    guard let context = QueryContext.storage, context.engine === self else { return nil }
+    return context.call
   }
 
-  /// What options mean to this client. A view asks for the same ones as `earlier`, and the rows of a list for the
-  /// same as each other, and so they share one object.
-  func settings(for options: QueryOptions, earlier: Settings? = nil) -> Settings {
-    let known: Settings? = read { state in
-      if options.isEmpty { return state.defaults }
-      if earlier?.stand(for: options, over: state.defaults) == true { return earlier }
-      return state.recentSettings?.stand(for: options, over: state.defaults) == true ? state.recentSettings : nil
-    }
-    return known ?? makeSettings(for: options)
+  private func launch(_ call: Call) {
+    if let call = call as? FetchCall { call.adopt(spawn { await self.fetchRunner.run(call) }) }
+    if let call = call as? MutationCall { call.adopt(spawn { await self.mutationRunner.run(call) }) }
   }
 
-  private func makeSettings(for options: QueryOptions) -> Settings {
-    let settings: Settings = Settings(options, over: read { $0.defaults })
-    // Options with closures are not kept, as those may hold a screen.
-    guard settings.isComparable else { return settings }
-    transition { state in
-      state.effects.retire(state.recentSettings)
-      state.recentSettings = settings
+  // MARK: The main actor
+
+  private func scheduleHop() {
+    let work = environment.ledger?.begin()
+    MainQueue.enqueue { [self] in
+      deliver(isHop: true)
+      work?.end()
     }
-    return settings
+  }
+
+  /// Gives observers the state of what has changed. They ignore a state older than one that they have shown.
+  @MainActor private func deliver(isHop: Bool) {
+    guard isHop || Self.deliveryDepth < Self.deliveryDepthLimit else {
+      return transition(.deferred) { $0.mailbox.hasNews = true }
+    }
+    Self.deliveryDepth += 1
+    defer { Self.deliveryDepth -= 1 }
+    let (entries, mutations, callbacks) = transition { components in
+      if isHop { components.mailbox.isHopScheduled = false }
+      return (components.cache.publisher.takeNews(), components.mutations.takeNews(), components.mailbox.takeCallbacks())
+    }
+    for news in entries {
+      for receiver in news.receivers { receiver?.receive(news.snapshot, from: ObjectIdentifier(self)) }
+    }
+    for (mutation, state) in mutations { mutation.receiver?(state) }
+    for callback in callbacks { callback() }
   }
 }

@@ -1,73 +1,109 @@
+/// A wish to fetch an entry.
+struct FetchOrder {
+  /// What becomes of a fetch that is already running.
+  enum Rule {
+    /// Join it, unless it began before a change that the newcomer already knows of.
+    case join
+    /// Restart it, unless it is a first load, which is as new as any could be.
+    case restartIfData
+    case restart
+  }
+
+  let source: FetchSource
+  let cause: FetchCause
+  var rule: Rule = .join
+  var intent: FetchIntent = .refresh
+  var debounce: Interval = .zero
+}
+
 /// An entry's one fetch, from its first try to its last.
 final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   let entry: Entry
   let intent: FetchIntent
   let cause: FetchCause
+  let waiters: Waiters
   /// Whose retries and network mode it uses.
-  @exclusivity(unchecked) var source: FetchSource
-  /// Whose closures it calls: the entry's newest as each try falls due.
-  @exclusivity(unchecked) private(set) var callee: FetchSource
-  @exclusivity(unchecked) var audience: Audience
+  var source: FetchSource
+  /// Whether each try calls the entry's newest closures, rather than those of `source`.
+  var followsEntrySource: Bool = true
+  /// When it left the queue. This is the stamp of its answer.
+  var startedAt: Stamp = 0
   /// False once nobody is left to want it.
   var mayRetry: Bool = true
-  /// The entry was invalidated since it started, so its answer does not count as fresh.
-  var isOutdated: Bool = false
-  /// A mutation of the entry succeeded since it started, so its answer may or may not hold that change.
-  var isSuperseded: Bool = false
-  /// A mutation's reply was written to the entry since it started.
-  var isOverwritten: Bool = false
+  /// It took the place of a request that was on its way.
+  var isRestart: Bool = false
   /// The failure that starting it cleared, which cancelling it brings back.
   var clearedFailure: Failure?
   /// An answer that waits for a mutation of the entry to settle.
   var heldAnswer: Answer?
   /// The pages that it has reloaded so far, for a retry to go on from.
   var progress: Locked<Revision?>?
-  var offer: QueryContext.Revalidation?
-  var reply: QueryContext.Revalidation?
+  /// Requests for a page that wait for this fetch: at most one in each direction.
+  var queuedPages: [Fetch] = []
 
-  init(of entry: Entry, intent: FetchIntent, cause: FetchCause, source: FetchSource, audience: Audience, at tick: Tick)
-  {
+  init(of entry: Entry, _ order: FetchOrder, waiters: Waiters, createdAt: Stamp) {
     self.entry = entry
-    self.intent = intent
-    self.cause = cause
-    self.source = source
-    self.callee = source
-    self.audience = audience
-    super.init(createdAt: tick)
+    self.intent = order.intent
+    self.cause = order.cause
+    self.source = order.source
+    self.waiters = waiters
+    super.init(createdAt: createdAt)
   }
 
-  /// Whether it reloads the data, but from before a change that a newcomer already knows of.
-  var isBehind: Bool { (isOutdated || isSuperseded) && intent.direction == nil }
+  /// What has happened to its entry since it started.
+  var history: ArrivalRules.Situation.History { entry.history(since: startedAt) }
 
-  var status: FetchStatus { phase == .paused ? .paused : phase == .debouncing ? .idle : .fetching }
-
-  override var networkMode: NetworkMode { source.settings.networkMode }
+  var activity: FetchActivity {
+    FetchActivity(
+      intent: intent, cause: cause, status: phase == .paused ? .paused : phase == .debouncing ? .idle : .fetching,
+      queuedIntents: queuedPages.map(\.intent), failureCount: failureCount, failureReason: failureReason)
+  }
 
   override var isOrphaned: Bool { entry.details.removedAt > createdAt }
-
-  override func didChangePhase(in state: inout EngineState) { state.didChangePhase(of: self) }
-
-  override func willCall(in state: inout EngineState) -> Bool {
-    if let newest: FetchSource = entry.details.source, newest !== callee {
-      state.effects.retire(callee)
-      callee = newest
-    }
-    guard !mayRetry, let error: any Error = failureReason else { return true }
-    state.fail(self, with: error)
-    return false
-  }
-
-  override func run(on engine: Engine) async { await engine.run(self) }
 }
 
 /// Those who await a fetch. A restart hands them on to its replacement.
-final class Audience: @unchecked Sendable {  // Guarded by the engine's lock.
+final class Waiters: @unchecked Sendable {  // Guarded by the engine's lock.
   /// Resolves when the fetch ends. Its value is nil if there was no page to ask for and no data.
-  @exclusivity(unchecked) var ending: Promise<AnyValue?>?
+  var untilEnd: Promise<AnyValue?>?
   /// Resolves when the fetch ends, or fails when it pauses.
-  var endingOrPause: Promise<AnyValue?>?
+  var untilEndOrPause: Promise<AnyValue?>?
   /// The callers of `fetchQuery`, for whom a fetch goes on without observers.
-  @exclusivity(unchecked) var callerCount: Int = 0
+  var callerCount: Int = 0
   /// A fetcher or a mutation has awaited it, so the queue of mutations may be waiting for it.
   var includesJob: Bool = false
+
+  var isEmpty: Bool { callerCount == 0 && untilEndOrPause == nil }
+}
+
+/// One task's wait for a fetch.
+final class Wait: Sendable {
+  enum Kind {
+    /// Until the fetch ends. The fetch goes on for it without observers.
+    case untilEnd
+    case untilEndOrPause
+    /// Likewise, but even if the task is cancelled, as SwiftUI cancels a `refreshable` task on a redraw.
+    case untilEndOrPauseIgnoringCancellation
+  }
+
+  let promise: Promise<AnyValue?>
+  let kind: Kind
+  /// Nil for a wait that is over already.
+  let target: (entry: Entry, waiters: Waiters)?
+  /// The fetcher or mutation that is waiting, if it is one.
+  let caller: Call?
+
+  init(for promise: Promise<AnyValue?>, kind: Kind, target: (entry: Entry, waiters: Waiters)?, caller: Call?) {
+    self.promise = promise
+    self.kind = kind
+    self.target = target
+    self.caller = caller
+  }
+
+  convenience init(endedWith outcome: Result<AnyValue?, any Error>) {
+    self.init(for: Promise(), kind: .untilEndOrPause, target: nil, caller: nil)
+    promise.resolve(outcome)
+  }
+
+  convenience init(failingWith error: QueryError) { self.init(endedWith: .failure(error)) }
 }

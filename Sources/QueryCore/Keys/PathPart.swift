@@ -14,7 +14,7 @@ package enum PathPart: Hashable, Sendable, CustomStringConvertible {
       let wrapped: any Hashable = (value as? any OptionalValue)?.wrapped as? any Hashable
     {
       self.init(storedInKey: wrapped)
-    } else if let key: any PathFamily = value as? any PathFamily {
+    } else if let key = value as? any PathFamily {
       self = key.part
     } else if let integer: Int = (value as? any BinaryInteger).flatMap({ Int(exactly: $0) }) {
       self = .integer(integer)
@@ -57,9 +57,4 @@ package enum PathPart: Hashable, Sendable, CustomStringConvertible {
     case .other(let value): value.hash(into: &hasher)
     }
   }
-}
-
-extension Equatable {
-  /// Whether `other` has this very type and is equal.
-  func isEqual(toValue other: Any) -> Bool { type(of: other) == type(of: self as Any) && self == other as? Self }
 }

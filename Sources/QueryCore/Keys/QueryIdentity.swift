@@ -38,7 +38,7 @@ protocol PathFamily: QueryIdentity {
 
 extension PathFamily {
   init?(path: QueryPath) {
-    guard path.parts.count == 1, let key: Self = path.parts[0].value as? Self else { return nil }
+    guard path.parts.count == 1, let key = path.parts[0].value as? Self else { return nil }
     self = key
   }
 }
@@ -61,7 +61,7 @@ extension Int64: QueryIdentity, PathFamily {
   var part: PathPart { Int(exactly: self).map(PathPart.integer) ?? .other(self) }
 
   init?(path: QueryPath) {
-    guard let number: Int64 = Int(path: path).map(Int64.init) ?? path[0, as: Int64.self], path.count == 1 else {
+    guard let number = Int(path: path).map(Int64.init) ?? path[0, as: Int64.self], path.count == 1 else {
       return nil
     }
     self = number

@@ -44,7 +44,7 @@ extension QueryKey {
   var declaredOptions: QueryOptions {
     let (lifetime, limit, delay): (Duration, Int, Duration) = (resultLifetime, retryLimit, retryDelay)
     guard lifetime != .undeclared || limit != .undeclared || delay != .undeclared else { return queryOptions }
-    let shorthand: QueryOptions = QueryOptions(
+    let shorthand = QueryOptions(
       staleTime: lifetime == .undeclared ? nil : lifetime, retry: .declared(limit: limit),
       retryDelay: RetryPolicy.constantDelay(delay))
     return queryOptions.inheriting(from: shorthand)

@@ -40,7 +40,7 @@ public struct QueryPath: QueryIdentity, PathFamily, CustomStringConvertible {
 
   /// The path without the empty strings at its end, which stand for "any".
   var droppingWildcards: QueryPath {
-    var path: QueryPath = self
+    var path = self
     while path.parts.last == .string("") { path.parts.removeLast() }
     return path
   }
@@ -49,13 +49,13 @@ public struct QueryPath: QueryIdentity, PathFamily, CustomStringConvertible {
 extension QueryPath {
   /// The default path of a key. Stored values that cannot be hashed are left out.
   init<Key: QueryIdentity>(reflecting key: Key) {
-    let mirror: Mirror = Mirror(reflecting: key)
-    var values: [Any] = mirror.children.map(\.value)
+    let mirror = Mirror(reflecting: key)
+    var values = mirror.children.map(\.value)
     parts = [.type(Key.self)]
     if mirror.displayStyle == .enum {
       // A case without a payload has no label to read, and its description may be the app's.
       parts.append(mirror.children.first?.label.map(PathPart.string) ?? .other(key))
-      if let payload: Mirror = values.first.map(Mirror.init(reflecting:)), payload.displayStyle == .tuple {
+      if let payload = values.first.map(Mirror.init(reflecting:)), payload.displayStyle == .tuple {
         values = payload.children.map(\.value)
       }
     }

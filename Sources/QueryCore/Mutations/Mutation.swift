@@ -5,54 +5,84 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   /// Also its idempotency key.
   let id: UUID
   let plan: MutationPlan
+  let edits: EditSet
   let submittedAt: Date
   let isDurable: Bool
+  /// The bytes that every try sends, if it is durable and its key has such.
+  let payload: Promise<Data?>?
   let ending: Promise<AnyValue?> = Promise()
-  /// Its observer, held weakly.
+  /// Tells its observer, which this does not keep alive.
   let receiver: (@MainActor (MutationState) -> Void)?
 
-  /// A durable mutation is held until it is on disk and this process may send it.
-  var isHeld: Bool
+  /// A durable mutation waits until it is on disk and this process may send it.
+  var awaitsArchive: Bool
   /// Its edits are attached, and it has its place in its scope.
   var isEnqueued: Bool = false
   /// Its callbacks before sending have run.
   var isPrepared: Bool = false
-  var sentAt: Tick?
+  /// The server may have applied one of its tries, although no reply said so.
+  var isInDoubt: Bool = false
+  /// How many tries in a row have failed without using a retry.
+  var uncountedFailures: Int = 0
+  /// When its first try started.
+  var sentAt: Stamp?
   var progress: Double?
   /// What observers are shown, once its callbacks have run. A cancelled one finishes without.
   var outcome: Result<AnyValue, any Error>?
-  var editedEntries: Set<Entry> = []
+  /// Whether it is on the list of mutations whose observers have yet to hear of a change.
   var awaitsDelivery: Bool = false
 
   init(
-    id: UUID, plan: MutationPlan, submittedAt: Date, isDurable: Bool, at tick: Tick,
+    id: UUID, plan: MutationPlan, submittedAt: Date, isDurable: Bool, payload: Promise<Data?>?, createdAt: Stamp,
     receiver: (@MainActor (MutationState) -> Void)?
   ) {
     self.id = id
     self.plan = plan
+    self.edits = EditSet(plan.edits, order: createdAt)
     self.submittedAt = submittedAt
     self.isDurable = isDurable
-    self.isHeld = isDurable
+    self.payload = payload
+    self.awaitsArchive = isDurable
     self.receiver = receiver
-    super.init(createdAt: tick)
+    super.init(createdAt: createdAt)
   }
 
   /// It waits for the network, or for its turn.
   var isPaused: Bool { phase == .paused || phase == .queued }
-  var isInFlight: Bool { sentAt != nil && !isPaused }
-  var isCancellable: Bool { isPaused || phase == .waitingToRetry }
+  /// It is between tries, or before the first.
+  var isWaiting: Bool { isPaused || phase == .waitingToRetry }
+  var networkMode: NetworkMode { plan.options.networkMode ?? .online }
 
-  override var networkMode: NetworkMode { plan.options.networkMode ?? .online }
+  var pending: PendingMutation {
+    PendingMutation(
+      id: id, plan: plan, submittedAt: submittedAt, isPaused: isPaused, failureCount: failureCount, payload: payload)
+  }
+}
 
-  override func didChangePhase(in state: inout EngineState) { state.didChangePhase(of: self) }
+/// One try of a mutation, with what was known as it fell due.
+final class MutationCall: Call, @unchecked Sendable {  // As `Call`.
+  let mutation: Mutation
+  let isPrepared: Bool
+  let followsDoubt: Bool
+  /// The device's ``DeviceState/changeCount``.
+  let deviceChangeCount: Int
+  /// Nil unless the mutation is durable.
+  let archive: (any Archive)?
 
-  override func run(on engine: Engine) async { await engine.run(self) }
+  init(of mutation: Mutation, session: Session, deviceChangeCount: Int, archive: (any Archive)?) {
+    self.mutation = mutation
+    self.isPrepared = mutation.isPrepared
+    self.followsDoubt = mutation.isInDoubt
+    self.deviceChangeCount = deviceChangeCount
+    self.archive = archive
+    super.init(of: mutation, meta: mutation.plan.options.meta, session: session)
+  }
 }
 
 /// A mutation at one moment, for its observer.
 struct MutationState: Sendable {
   let id: UUID
-  let tick: Tick
+  let stamp: Stamp
   let parameter: AnyValue
   let outcome: Result<AnyValue, any Error>?
   let isPending: Bool
@@ -61,8 +91,8 @@ struct MutationState: Sendable {
   let failureReason: (any Error)?
   let progress: Double?
 
-  init(_ mutation: Mutation, tick: Tick) {
-    self.tick = tick
+  init(_ mutation: Mutation, stamp: Stamp) {
+    self.stamp = stamp
     id = mutation.id
     parameter = mutation.plan.parameter
     outcome = mutation.outcome

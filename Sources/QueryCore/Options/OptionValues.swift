@@ -14,6 +14,7 @@ final class OptionValues: @unchecked Sendable {  // No lock: it is filled in fir
   var refetchIntervalInBackground: Bool?
   var debounce: Duration?
   var cancelWhenUnobserved: Bool?
+  var keepsEqualData: Bool?
   var tags: Set<String>?
   var meta: QueryMeta?
   /// The polling interval in the background, where it differs.
@@ -26,7 +27,7 @@ final class OptionValues: @unchecked Sendable {  // No lock: it is filled in fir
       && enabled == other.enabled && retry.isSame(as: other.retry) && networkMode == other.networkMode
       && refetchInterval == other.refetchInterval && refetchIntervalInBackground == other.refetchIntervalInBackground
       && backgroundInterval == other.backgroundInterval && debounce == other.debounce
-      && cancelWhenUnobserved == other.cancelWhenUnobserved && tags == other.tags
+      && cancelWhenUnobserved == other.cancelWhenUnobserved && keepsEqualData == other.keepsEqualData && tags == other.tags
       && other.retryDelay == nil && other.throwOnError == nil && other.meta == nil
   }
 
@@ -38,7 +39,7 @@ final class OptionValues: @unchecked Sendable {  // No lock: it is filled in fir
   }
 
   func copy() -> OptionValues {
-    let copy: OptionValues = OptionValues()
+    let copy = OptionValues()
     copy.inherit(from: self)
     return copy
   }
@@ -58,6 +59,7 @@ final class OptionValues: @unchecked Sendable {  // No lock: it is filled in fir
     if backgroundInterval == nil { backgroundInterval = parent.backgroundInterval }
     if debounce == nil { debounce = parent.debounce }
     if cancelWhenUnobserved == nil { cancelWhenUnobserved = parent.cancelWhenUnobserved }
+    if keepsEqualData == nil { keepsEqualData = parent.keepsEqualData }
     if tags == nil { tags = parent.tags }
     if meta == nil { meta = parent.meta }
     // A backoff spelled out here is a choice of delays, which an inherited delay must not override. An inherited

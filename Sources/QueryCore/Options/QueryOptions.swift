@@ -96,6 +96,14 @@ public struct QueryOptions: Sendable {
     set { change { $0.cancelWhenUnobserved = newValue } }
   }
 
+  /// Whether a fetch whose answer is `==` to the cached data keeps that data, so that nothing redraws. Default: true.
+  ///
+  /// Turn it off for a model whose `==` compares only its id.
+  public var keepsEqualData: Bool? {
+    get { values?.keepsEqualData }
+    set { change { $0.keepsEqualData = newValue } }
+  }
+
   /// Labels for ``QueryFilter/tag(_:)``. An entry keeps every tag that it has been given.
   public var tags: Set<String>? {
     get { values?.tags }
@@ -117,7 +125,7 @@ public struct QueryOptions: Sendable {
 
   /// Whether `other` means the same as these options, which must be comparable.
   func isSame(as other: QueryOptions) -> Bool {
-    guard let values, let other: OptionValues = other.values else { return isEmpty && other.isEmpty }
+    guard let values, let other = other.values else { return isEmpty && other.isEmpty }
     return values.isSame(as: other)
   }
 
@@ -131,7 +139,7 @@ public struct QueryOptions: Sendable {
     networkMode: NetworkMode? = nil, refetchInterval: Duration? = nil, refetchIntervalInBackground: Bool? = nil,
     debounce: Duration? = nil, cancelWhenUnobserved: Bool? = nil, tags: Set<String>? = nil, meta: QueryMeta? = nil
   ) {
-    let values: OptionValues = OptionValues()
+    let values = OptionValues()
     values.staleTime = staleTime
     values.gcTime = gcTime
     values.refetchOnAppear = refetchOnAppear
@@ -171,17 +179,24 @@ public struct QueryOptions: Sendable {
     backgroundRefetchInterval = refetchIntervalInBackground
   }
 
+  /// The same options, with ``keepsEqualData`` set.
+  public func keepingEqualData(_ keeps: Bool) -> QueryOptions {
+    var options = self
+    options.keepsEqualData = keeps
+    return options
+  }
+
   /// These options, with what is unset filled from `parent`.
   func inheriting(from parent: QueryOptions) -> QueryOptions {
     guard !isEmpty else { return parent }
-    guard let inherited: OptionValues = parent.values else { return self }
-    var options: QueryOptions = self
+    guard let inherited = parent.values else { return self }
+    var options = self
     options.change { $0.inherit(from: inherited) }
     return options
   }
 
   private mutating func change(_ edit: (OptionValues) -> Void) {
-    let copy: OptionValues = values?.copy() ?? OptionValues()
+    let copy = values?.copy() ?? OptionValues()
     edit(copy)
     values = copy
   }

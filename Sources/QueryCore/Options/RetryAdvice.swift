@@ -17,6 +17,11 @@ public struct RetryAdvice: Sendable, Hashable {
 
   package let isPermanent: Bool
   package let delay: Duration?
+
+  package init(isPermanent: Bool, delay: Duration?) {
+    self.isPermanent = isPermanent
+    self.delay = delay
+  }
 }
 
 extension Error {

@@ -60,7 +60,7 @@ public struct RetryConfig: Sendable, ExpressibleByIntegerLiteral {
   /// The same retries, with each wait shortened at random by up to `fraction` of itself, so that devices which
   /// failed together do not retry together.
   public func jittered(by fraction: Double = 0.5) -> Self {
-    var config: Self = self
+    var config = self
     config.jitter = fraction > 0 ? min(fraction, 1) : 0
     return config
   }

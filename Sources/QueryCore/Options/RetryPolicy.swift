@@ -20,14 +20,15 @@ struct RetryPolicy: Sendable {
 
   /// Calls app code, so never under the lock.
   func verdict(on error: any Error, failureCount: Int, retriesByDefault: Bool) -> Verdict {
-    let advice: RetryAdvice = error.advice
-    let quietPeriod: Interval = advice.delay.map(Interval.init) ?? .zero
+    LockRule.assertUnlocked()
+    let advice = error.advice
+    let quietPeriod = advice.delay.map(Interval.init) ?? .zero
     guard !advice.isPermanent, allowsRetry(error, failureCount, retriesByDefault) else {
       return Verdict(delay: nil, quietPeriod: quietPeriod)
     }
-    let backoff: RetryConfig.Backoff = config.backoff ?? RetryConfig.Backoff()
-    let doubled: TimeInterval = backoff.initial * Double(sign: .plus, exponent: failureCount - 1, significand: 1)
-    let seconds: TimeInterval = delay?(failureCount, error) ?? min(doubled, backoff.maximum)
+    let backoff = config.backoff ?? RetryConfig.Backoff()
+    let doubled = backoff.initial * Double(sign: .plus, exponent: failureCount - 1, significand: 1)
+    let seconds = delay?(failureCount, error) ?? min(doubled, backoff.maximum)
     let share: Double = 1 - (config.jitter ?? 0) * Double.random(in: 0..<1)
     return Verdict(delay: max(Interval(seconds: seconds * share), quietPeriod), quietPeriod: quietPeriod)
   }

@@ -14,6 +14,7 @@ final class Settings: Sendable {
   let polling: Polling
   let debounce: Interval
   let cancelsWhenUnobserved: Bool
+  let keepsEqualData: Bool
   let tags: Set<String>
   let meta: QueryMeta?
 
@@ -39,7 +40,7 @@ final class Settings: Sendable {
     self.options = options
     self.base = base
     isComparable = options.isComparable
-    let options: QueryOptions = options.inheriting(from: base?.options ?? .default)
+    let options = options.inheriting(from: base?.options ?? .default)
     staleTime = options.staleTime.map(Interval.init) ?? .zero
     gcTime = options.gcTime.map(Interval.init) ?? Settings.defaultGCTime
     refetchOnAppear = options.refetchOnAppear ?? .ifStale
@@ -55,6 +56,7 @@ final class Settings: Sendable {
       runsInBackground: options.refetchIntervalInBackground ?? false)
     debounce = options.debounce.map(Interval.init) ?? .zero
     cancelsWhenUnobserved = options.cancelWhenUnobserved ?? false
+    keepsEqualData = options.keepsEqualData ?? true
     tags = options.tags ?? []
     meta = options.meta
     needsTimer = polling.isOn || (staleTime != .zero && staleTime != .forever)
@@ -66,7 +68,7 @@ final class Settings: Sendable {
   }
 
   private static func period(_ duration: Duration?) -> Interval {
-    guard let interval: Interval = duration.map(Interval.init), interval > .zero else { return .forever }
+    guard let interval = duration.map(Interval.init), interval > .zero else { return .forever }
     return interval
   }
 }

@@ -15,7 +15,7 @@ package struct Interval: Comparable, Sendable {
     } else if duration >= Interval.longest {
       self = .forever
     } else {
-      let (seconds, attoseconds): (Int64, Int64) = duration.components
+      let (seconds, attoseconds) = duration.components
       self.init(nanoseconds: seconds * 1_000_000_000 + attoseconds / 1_000_000_000)
     }
   }
@@ -37,7 +37,7 @@ package struct Instant: Comparable, Sendable {
   package let nanoseconds: Int64
 
   package static func + (instant: Instant, interval: Interval) -> Instant {
-    let (sum, overflowed): (Int64, Bool) = instant.nanoseconds.addingReportingOverflow(interval.nanoseconds)
+    let (sum, overflowed) = instant.nanoseconds.addingReportingOverflow(interval.nanoseconds)
     return overflowed || interval == .forever ? .never : Instant(nanoseconds: sum)
   }
 
@@ -46,7 +46,7 @@ package struct Instant: Comparable, Sendable {
   }
 
   func interval(since earlier: Instant) -> Interval {
-    let (difference, overflowed): (Int64, Bool) = nanoseconds.subtractingReportingOverflow(earlier.nanoseconds)
+    let (difference, overflowed) = nanoseconds.subtractingReportingOverflow(earlier.nanoseconds)
     return overflowed ? .forever : Interval(nanoseconds: difference)
   }
 

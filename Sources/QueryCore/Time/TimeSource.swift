@@ -15,13 +15,15 @@ package protocol Alarm: AnyObject, Sendable {
 }
 
 /// Real time.
-struct SystemTime: TimeSource {
+package struct SystemTime: TimeSource {
   private let origin: Int64 = SystemClock.nanoseconds
 
-  var now: Instant { Instant(nanoseconds: SystemClock.nanoseconds - origin) }
-  var date: Date { Date() }
+  package init() {}
 
-  func makeAlarm(_ ring: @escaping @Sendable () -> Void) -> any Alarm { SystemAlarm(time: self, ring: ring) }
+  package var now: Instant { Instant(nanoseconds: SystemClock.nanoseconds - origin) }
+  package var date: Date { Date() }
+
+  package func makeAlarm(_ ring: @escaping @Sendable () -> Void) -> any Alarm { SystemAlarm(time: self, ring: ring) }
 }
 
 /// A dispatch timer stands still while the device sleeps, so the engine also checks its timers on foregrounding.
@@ -38,7 +40,7 @@ private final class SystemAlarm: Alarm, @unchecked Sendable {  // A dispatch sou
   deinit { source.cancel() }
 
   func set(to deadline: Instant) {
-    let delay: Double = Double(deadline.nanoseconds - time.now.nanoseconds) / 1e9
+    let delay = Double(deadline.nanoseconds - time.now.nanoseconds) / 1e9
     source.schedule(deadline: deadline == .never ? .distantFuture : .now() + max(0, delay))
   }
 }

@@ -29,8 +29,8 @@ extension Activity {
   }
 
   init(_ event: MutationEvent, details: QueryLogDetails) {
-    let showsParameter: Bool = event.kind == .submitted && details.contains(.values)
-    let note: String? = showsParameter ? Wording.brief(event.mutation.parameter) : event.error.map(details.describe)
+    let showsParameter = event.kind == .submitted && details.contains(.values)
+    let note = showsParameter ? Wording.brief(event.mutation.parameter) : event.error.map(details.describe)
     self.init(
       date: event.date, subject: "mutation \(details.describe(event.mutation))",
       summary: event.kind.description + (note.map { " (\($0))" } ?? ""))
@@ -42,12 +42,12 @@ extension QueryLogDetails {
 
   /// The start of its id tells overlapping mutations of one key apart.
   func describe(_ mutation: PendingMutation) -> String {
-    let name: String? = mutation.key.map { contains(.values) ? Wording.brief($0) : "\(type(of: $0))" }
+    let name = mutation.key.map { contains(.values) ? Wording.brief($0) : "\(type(of: $0))" }
     return "\(name ?? "closure") #\(mutation.id.uuidString.prefix(4))"
   }
 
   fileprivate func describe(_ cause: FetchCause) -> String {
-    guard let filter: QueryFilter = cause.filter else { return cause.description }
+    guard let filter = cause.filter else { return cause.description }
     return (cause == .mutation ? "mutation that invalidates " : "invalidation of ") + describe(filter)
   }
 
@@ -63,8 +63,8 @@ extension QueryLogDetails {
   fileprivate func describe(_ error: any Error) -> String {
     // The library's own errors quote nothing of the app's.
     if contains(.errorDescriptions) || error is QueryError { return Wording.brief(error) }
-    let mirror: Mirror = Mirror(reflecting: error)
-    let enumCase: String? = mirror.displayStyle == .enum ? mirror.children.first?.label : nil
+    let mirror = Mirror(reflecting: error)
+    let enumCase = mirror.displayStyle == .enum ? mirror.children.first?.label : nil
     return "\(type(of: error))" + (enumCase.map { ".\($0)" } ?? "")
   }
 }

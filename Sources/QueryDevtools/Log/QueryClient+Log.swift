@@ -17,8 +17,8 @@ extension QueryClient {
   }
 
   func followActivity(_ details: QueryLogDetails, _ receive: @escaping @Sendable (Activity) -> Void) -> ListenerToken {
-    let queries: ListenerToken = queryCache.broadcast.listen { receive(Activity($0, details: details)) }
-    let mutations: ListenerToken = mutationCache.broadcast.listen { receive(Activity($0, details: details)) }
+    let queries = queryCache.broadcast.listen { receive(Activity($0, details: details)) }
+    let mutations = mutationCache.broadcast.listen { receive(Activity($0, details: details)) }
     return ListenerToken {
       queries.cancel()
       mutations.cancel()

@@ -21,11 +21,6 @@ package enum EntryAction: String, CaseIterable {
   }
 }
 
-private struct ForcedError: Error, CustomStringConvertible, LocalizedError {
-  var description: String { "This error was forced from the query inspector." }
-  var errorDescription: String? { description }
-}
-
 extension InspectorModel {
   package func perform(_ action: EntryAction, on entry: EntryRow) {
     recorder.record(
@@ -33,15 +28,15 @@ extension InspectorModel {
         date: client.environment.time.date, subject: "query \(entry.title)",
         summary: "inspector: \(action.rawValue.lowercased())"))
     let filter: QueryFilter = .entry(entry.query)
-    let earlier: ForcedState? = forced.removeValue(forKey: entry.id)
-    if let earlier, [.refetch, .invalidate, .restore].contains(action) { client.lift(earlier) }
+    let earlier = forced.removeValue(forKey: entry.id)
+    if let earlier, [.refetch, .invalidate, .restore].contains(action) { earlier.lift(in: client) }
     switch action {
     case .refetch: client.spawn { [client] in await client.refetchQueries(filter: filter) }
     case .invalidate: client.spawn { [client] in await client.invalidateQueries(filter: filter) }
     case .reset: client.resetQueries(filter: filter)
     case .remove: client.removeQueries(filter: filter)
-    case .forceLoading: forced[entry.id] = client.force(entry.query, toFailWith: nil, replacing: earlier)
-    case .forceError: forced[entry.id] = client.force(entry.query, toFailWith: ForcedError(), replacing: earlier)
+    case .forceLoading, .forceError:
+      forced[entry.id] = ForcedState(entry.query, isError: action == .forceError, replacing: earlier, in: client)
     case .restore: break
     }
     refresh()

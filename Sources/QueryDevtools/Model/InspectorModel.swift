@@ -37,7 +37,7 @@ import QueryPersistence
 
   deinit {
     token.cancel()
-    for state in toLift.exchange(\.self, with: []) { client.lift(state) }
+    for state in toLift.exchange(\.self, with: []) { state.lift(in: client) }
   }
 
   /// By key.
@@ -72,11 +72,11 @@ import QueryPersistence
 
   func refresh() {
     guard let ticker else { return }
-    let time: any TimeSource = client.environment.time
+    let time = client.environment.time
     ticker.set(to: time.now + Interval(.seconds(1)))
     recorder.onNextEvent(makeRefresher())
-    forced = forced.filter { client.isInEffect($0.value) }
-    let now: Date = time.date
+    forced = forced.filter { $0.value.isInEffect(in: client) }
+    let now = time.date
     snapshot = Snapshot(
       entries: readEntries(at: now), timeline: recorder.newestFirst,
       mutations: client.mutationCache.pending().map { MutationRow($0, now: now) },
@@ -86,8 +86,8 @@ import QueryPersistence
   private func readEntries(at now: Date) -> [EntryRow] {
     // Describing a key is reflection, which is too slow to repeat for a large cache.
     let titles: [EntryRow.ID: String] = Dictionary(snapshot.entries.map { ($0.id, $0.title) }) { first, _ in first }
-    let rows: [EntryRow] = client.queryCache.queries().map { query in
-      let id: EntryRow.ID = EntryRow.ID(query)
+    let rows = client.queryCache.queries().map { query in
+      let id = EntryRow.ID(query)
       return EntryRow(id: id, title: titles[id] ?? Wording.brief(query.key), query: query, forced: forced[id], now: now)
     }
     return rows.sorted { $0.title == $1.title ? $0.dataType < $1.dataType : $0.title < $1.title }

@@ -14,9 +14,9 @@ package struct MutationRow: Identifiable {
   init(_ mutation: PendingMutation, now: Date) {
     id = mutation.id
     title = QueryLogDetails.all.describe(mutation)
-    let failures: String? = mutation.failureCount > 0 ? Wording.count(mutation.failureCount, "failure") : nil
+    let failures = mutation.failureCount > 0 ? Wording.count(mutation.failureCount, "failure") : nil
     // The library's own scope for the outbox is not one that the app named.
-    let scope: String? = mutation.scope.name.flatMap { $0.hasPrefix("SwiftUIQuery.") ? nil : "scope \($0)" }
+    let scope = mutation.scope.name.flatMap { $0.hasPrefix("SwiftUIQuery.") ? nil : "scope \($0)" }
     status = [mutation.isPaused ? "waiting" : "sending", failures, scope].compactMap { $0 }.joined(separator: ", ")
     age = Wording.age(of: mutation.submittedAt, at: now)
     note = Wording.brief(mutation.parameter)

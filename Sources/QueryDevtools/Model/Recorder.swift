@@ -22,8 +22,8 @@ final class Recorder: Sendable {
   var newestFirst: [TimelineRow] { state.withLock { $0.rows }.sorted { $0.id > $1.id } }
 
   func record(_ activity: Activity) {
-    let announce: (@Sendable () -> Void)? = state.withLock { state in
-      let row: TimelineRow = TimelineRow(id: state.nextID, activity: activity)
+    let announce = state.withLock { state in
+      let row = TimelineRow(id: state.nextID, activity: activity)
       if state.rows.count < Self.capacity { state.rows.append(row) } else { state.rows[row.id % Self.capacity] = row }
       state.nextID += 1
       defer { state.announce = nil }

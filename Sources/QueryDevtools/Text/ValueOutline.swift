@@ -10,11 +10,11 @@ struct ValueOutline {
   init(_ value: Any) { add(value, label: nil, depth: 0) }
 
   private mutating func add(_ value: Any, label: String?, depth: Int) {
-    let mirror: Mirror = Mirror(reflecting: value)
-    if mirror.displayStyle == .optional, let wrapped: Any = mirror.children.first?.value {
+    let mirror = Mirror(reflecting: value)
+    if mirror.displayStyle == .optional, let wrapped = mirror.children.first?.value {
       return add(wrapped, label: label, depth: depth)
     }
-    let start: String = String(repeating: "  ", count: depth) + (label.map { "\($0): " } ?? "")
+    let start = String(repeating: "  ", count: depth) + (label.map { "\($0): " } ?? "")
     let children: [Mirror.Child] = Self.isAtom(value) ? [] : Self.leadingChildren(of: mirror)
     guard !children.isEmpty else {
       return lines.append(

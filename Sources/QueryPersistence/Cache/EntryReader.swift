@@ -22,10 +22,10 @@ struct EntryReader {
 
     let query = CachedQuery(absent: key, kind: kind, tags: saved.tags)
     for sweep in pending.sweeps where sweep.tick > pending.row.changeTick && sweep.filter.matches(query) {
-      if sweep.removes { return nil }
-      saved.isInvalidated = true
+      guard let mark = sweep.mark else { return nil }
+      saved.mark = max(saved.mark, mark)
     }
-    if pending.row.isInvalidated { saved.isInvalidated = true }
+    saved.mark = max(saved.mark, pending.row.mark)
     return saved
   }
 }

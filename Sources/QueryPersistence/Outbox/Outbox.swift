@@ -196,7 +196,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 extension ArchiveChange.Ending {
   /// What to keep of the error, if it failed.
   fileprivate var failure: StoredMutation.Failure? {
-    guard case .failed(let error) = self else { return nil }
+    guard case .failed(let error, _) = self else { return nil }
     return StoredMutation.Failure(reason: (error as? any LocalizedError)?.errorDescription ?? "\(error)")
   }
 }

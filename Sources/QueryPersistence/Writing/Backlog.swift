@@ -24,15 +24,16 @@ struct Backlog: Sendable {
     var change: Change = .unchanged
     /// When `change` was recorded. Only sweeps with a later tick apply to it.
     var changeTick: Int = 0
-    var isInvalidated: Bool = false
-    /// When the row was last changed, invalidated or read.
+    var mark: Mark = .none
+    /// When the row was last changed, marked or read.
     var lastTick: Int = 0
   }
 
-  /// The invalidation or removal of whatever a filter picks.
+  /// The marking or removal of whatever a filter picks.
   struct Sweep: Sendable {
     let filter: QueryFilter
-    let removes: Bool
+    /// Nil removes the rows.
+    let mark: Mark?
     let tick: Int
   }
 
@@ -43,7 +44,7 @@ struct Backlog: Sendable {
     let isWiped: Bool
   }
 
-  /// A row with no change and no invalidation records a read, which keeps it from being evicted.
+  /// A row with no change and no mark records a read, which keeps it from being evicted.
   private(set) var rows: [Key: Row] = [:]
   private(set) var sweeps: [Sweep] = []
   private(set) var outboxEvents: [(event: OutboxEvent, tick: Int)] = []
@@ -63,23 +64,38 @@ struct Backlog: Sendable {
 
   // MARK: Recording
 
-  mutating func setChange(_ change: Row.Change, of key: any PersistentQueryKey) {
-    tick += 1
-    let displaced = rows.updateValue(Row(change: change, changeTick: tick, lastTick: tick), forKey: Key(base: key))
-    if case .saved(let value)? = displaced?.change { retired.append(value.value) }
+  mutating func record(_ change: ArchiveChange) {
+    switch change {
+    case .saved(let key as any PersistentQueryKey, let value): setChange(.saved(value), of: key)
+    case .marked(let key as any PersistentQueryKey, let mark): touch(key, marking: mark)
+    case .forgotten(let key as any PersistentQueryKey): setChange(.removed, of: key)
+    case .markedAll(let filter, let mark): sweep(filter, marking: mark)
+    case .removedAll(let filter): sweep(filter, marking: nil)
+    case .mutationQueued(let mutation): append(.submitted(mutation))
+    case .mutationEnded(let id, let ending): append(.ended(id, ending))
+    case .cleared: wipe()
+    case .together(let changes): for change in changes { record(change) }
+    case .saved, .marked, .forgotten, .mutationTried, .closed: break
+    }
   }
 
-  mutating func touch(_ key: any PersistentQueryKey, invalidating: Bool) {
+  private mutating func setChange(_ change: Row.Change, of key: any PersistentQueryKey) {
+    tick += 1
+    let displaced = rows.updateValue(Row(change: change, changeTick: tick, lastTick: tick), forKey: Key(base: key))
+    if case .saved(let value)? = displaced?.change { retired.append(value) }
+  }
+
+  mutating func touch(_ key: any PersistentQueryKey, marking mark: Mark) {
     tick += 1
     var row = rows[Key(base: key)] ?? Row()
-    row.isInvalidated = row.isInvalidated || invalidating
+    row.mark = max(row.mark, mark)
     row.lastTick = tick
     rows[Key(base: key)] = row
   }
 
-  mutating func sweep(_ filter: QueryFilter, removes: Bool) {
+  mutating func sweep(_ filter: QueryFilter, marking mark: Mark?) {
     tick += 1
-    sweeps.append(Sweep(filter: filter, removes: removes, tick: tick))
+    sweeps.append(Sweep(filter: filter, mark: mark, tick: tick))
   }
 
   mutating func append(_ event: OutboxEvent) {
@@ -106,7 +122,7 @@ struct Backlog: Sendable {
     for key in batch.rows.keys {
       guard let row = rows[key], row.changeTick <= batch.tick else { continue }
       // Writing its value again would undo the sweeps that followed it.
-      let rest = Row(isInvalidated: row.isInvalidated, lastTick: row.lastTick)
+      let rest = Row(mark: row.mark, lastTick: row.lastTick)
       rows[key] = row.lastTick > batch.tick ? rest : nil
     }
     sweeps.removeAll { $0.tick <= batch.tick }
@@ -121,9 +137,9 @@ struct Backlog: Sendable {
     outboxEvents.removeAll { $0.tick <= batch.tick && $0.event.isSubmission }
     guard rows.count > 1024 || sweeps.count > 128 else { return }
     let removesRow = rows.values.contains { if case .removed = $0.change { true } else { false } }
-    let removes = removesRow || sweeps.contains(where: \.removes)
+    let removes = removesRow || sweeps.contains { $0.mark == nil }
     retired += [rows, sweeps] as [any Sendable]
     (rows, sweeps) = ([:], [])
-    sweep(.all, removes: removes)
+    sweep(.all, marking: removes ? nil : .invalidated)
   }
 }

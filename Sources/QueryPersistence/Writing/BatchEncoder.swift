@@ -16,7 +16,7 @@ struct BatchEncoder {
     func addSweeps(before tick: Int) throws {
       while let sweep = sweeps.first, sweep.tick < tick {
         let selections = try search.selections(for: sweep.filter, unwritten: unwritten)
-        changes += selections.map { sweep.removes ? .remove($0) : .invalidate($0) }
+        changes += selections.map { rows in sweep.mark.map { .mark(rows, as: $0) } ?? .remove(rows) }
         sweeps.removeFirst()
       }
     }
@@ -26,11 +26,11 @@ struct BatchEncoder {
       guard let id = problems.reporting({ try catalog.id(of: key.base) }) else { continue }
       switch row.change {
       case .unchanged:
-        changes.append(row.isInvalidated ? .invalidate(.entry(id)) : .touch(id))
+        changes.append(row.mark == .none ? .touch(id) : .mark(.entry(id), as: row.mark))
       case .removed:
         changes.append(.remove(.entry(id)))
       case .saved(var saved):
-        saved.isInvalidated = saved.isInvalidated || row.isInvalidated
+        saved.mark = max(saved.mark, row.mark)
         changes.append(change(saving: saved, of: key.base, id: id))
         if !sweeps.isEmpty { unwritten[id] = key.base.standIn(tags: saved.tags) }
       }
@@ -54,6 +54,12 @@ struct BatchEncoder {
       throw StoreError(.tooLarge, "The data of \(type(of: key)) is not saved: \(entry.size) bytes exceed \(limit).")
     }
     return entry
+  }
+}
+
+extension StorageChange {
+  fileprivate static func mark(_ rows: StoredEntry.Selection, as mark: Mark) -> StorageChange {
+    mark == .invalidated ? .invalidate(rows) : .markStale(rows)
   }
 }
 

@@ -15,7 +15,7 @@ public struct RecordedCall: Sendable, CustomStringConvertible {
 
   /// The call in a few words, for a failure's message.
   public var description: String {
-    let argument: String? = parameter.map { String(describing: $0) }
+    let argument = parameter.map { String(describing: $0) }
     if let queryKey { return "query \(queryKey)" + (argument.map { ", page \($0)" } ?? "") }
     return "mutation \(mutationKey.map { "\($0)" } ?? "(a closure)") with \(argument ?? "nothing")"
   }

@@ -11,10 +11,10 @@ enum StubTarget: Hashable {
 
   /// The targets that could answer a call, the most specific first.
   static func candidates(for call: RecordedCall) -> [Self] {
-    if let key: any QueryIdentity = call.queryKey {
+    if let key = call.queryKey {
       return [.query(key: key), .queryType(ObjectIdentifier(type(of: key))), .everything]
     }
-    if let key: any MutationKey = call.mutationKey {
+    if let key = call.mutationKey {
       return [.mutation(AnyHashable(key)), .mutationType(ObjectIdentifier(type(of: key))), .everything]
     }
     return [.closureMutation(parameter: ObjectIdentifier(type(of: call.parameter ?? ()))), .everything]
@@ -39,7 +39,7 @@ struct Stub {
         case .callOriginal: .original
         case .answer(let answer):
           .run { call in
-            guard let input: Input = input(call) else { throw StubError.mismatch(for: call, takes: Input.self) }
+            guard let input = input(call) else { throw StubError.mismatch(for: call, takes: Input.self) }
             return try await answer(input)
           }
         }
@@ -49,7 +49,7 @@ struct Stub {
 
   /// The key's next reply. The last one repeats.
   mutating func nextReply(for key: StubTarget) -> Reply {
-    let position: Int = positions[key] ?? 0
+    let position = positions[key] ?? 0
     if position + 1 < replies.count { positions[key] = position + 1 }
     return replies[position]
   }

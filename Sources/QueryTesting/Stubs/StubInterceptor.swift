@@ -56,7 +56,7 @@ final class StubInterceptor: Interceptor {
   private func answer<Value: Sendable>(_ call: RecordedCall, original: @Sendable () async throws -> Value) async throws
     -> Value
   {
-    guard let reply: Stub.Reply = record(call) else {
+    guard let reply = record(call) else {
       if policy.isStrict { throw noting(.missing(for: call)) }
       return try await original()
     }
@@ -66,8 +66,8 @@ final class StubInterceptor: Interceptor {
     case .hang: return try await Promise<Value>().value()
     case .answer(let answer):
       do {
-        let value: any Sendable = try await answer(call)
-        if let value: Value = value as? Value { return value }
+        let value = try await answer(call)
+        if let value = value as? Value { return value }
         throw StubError.mismatch(for: call, returns: type(of: value), expected: Value.self)
       } catch let problem as StubError {
         throw noting(problem)
@@ -81,7 +81,7 @@ final class StubInterceptor: Interceptor {
       if policy.recordsCalls { state.calls.append(call) }
       guard !state.stubs.isEmpty else { return nil }
       let candidates: [StubTarget] = StubTarget.candidates(for: call)
-      guard let target: StubTarget = candidates.first(where: { state.stubs[$0] != nil }) else { return nil }
+      guard let target = candidates.first(where: { state.stubs[$0] != nil }) else { return nil }
       return state.stubs[target]?.nextReply(for: candidates[0])
     }
   }

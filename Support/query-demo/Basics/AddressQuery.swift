@@ -18,11 +18,11 @@ struct JSONSummary: Decodable, Equatable {
   let text: String
 
   init(from decoder: any Decoder) throws {
-    let value: any SingleValueDecodingContainer = try decoder.singleValueContainer()
-    if let fields: [String: Ignored] = try? value.decode([String: Ignored].self) {
+    let value = try decoder.singleValueContainer()
+    if let fields = try? value.decode([String: Ignored].self) {
       // Escaped, so that a server's text cannot steer the terminal.
       text = "{\(fields.keys.sorted().prefix(8).map(\.debugDescription).joined(separator: ", "))}"
-    } else if let items: [Ignored] = try? value.decode([Ignored].self) {
+    } else if let items = try? value.decode([Ignored].self) {
       text = "a list of \(items.count)"
     } else {
       text = "a single value"

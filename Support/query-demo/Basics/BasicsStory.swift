@@ -22,15 +22,15 @@ import QueryHTTP
 
   private func share() async throws {
     chapter("Two viewers share one request")
-    let screen: () -> [String] = stage.open(["First", "Second"], key, client)
+    let screen = stage.open(["First", "Second"], key, client)
     printScreen(screen(), beside: [], heading: source.heading)
-    let successes: Int = try await finish(screen).count(where: Self.isSuccess)
+    let successes = try await finish(screen).count(where: Self.isSuccess)
     try check("both have the data, from one request", screen().count(where: Self.isData) == 2 && successes == 1)
   }
 
   private func revisit() async throws {
     chapter("A revisit shows cached data at once, and refreshes it")
-    let screen: () -> [String] = stage.open(["Returning"], key, client)
+    let screen = stage.open(["Returning"], key, client)
     printScreen(screen(), beside: [], heading: source.heading)
     try check("the data is there before any reply", screen().contains(where: Self.isData))
     try check("one request refreshed it", await finish(screen).count(where: Self.isSuccess) == 1)
@@ -39,7 +39,7 @@ import QueryHTTP
   private func retry() async throws {
     chapter("A failure is retried")
     await source.failNext()
-    let screen: () -> [String] = stage.open(["Unlucky"], key, client)
+    let screen = stage.open(["Unlucky"], key, client)
     try await wait(for: "the failure") { screen().contains("  (retrying)") }
     printScreen(screen(), beside: await source.takeLog(), heading: source.heading)
     try check("the old data stays meanwhile", screen().contains(where: Self.isData))
@@ -49,10 +49,10 @@ import QueryHTTP
   /// Waits for the fetch, prints the screen, and returns the requests.
   private func finish(_ screen: () -> [String]) async throws -> [String] {
     try await wait(for: "a reply from \(source.address)") { !screen().contains { $0.hasPrefix("  (") } }
-    if let error: any Error = client.getQuery(key: key)?.error {
+    if let error = client.getQuery(key: key)?.error {
       throw FailedCheck(description: "Could not load JSON from \(source.address). \(error.localizedDescription)")
     }
-    let requests: [String] = await source.takeLog()
+    let requests = await source.takeLog()
     printScreen(screen(), beside: requests, heading: source.heading)
     return requests
   }

@@ -19,7 +19,7 @@ struct Source {
 
   /// Somebody else's server cannot be watched or told to fail, so both happen on the way out.
   static func remote(_ address: String) -> Self {
-    let tap: Tap = Tap()
+    let tap = Tap()
     return Self(
       address: address, heading: "The client sent:",
       middleware: [HTTPMiddleware { request, next in try await tap.send(request, next) }],
@@ -44,7 +44,7 @@ private actor Tap {
       log.append("GET \(request.url.path) → dropped by the demo")
       throw URLError(.networkConnectionLost)
     }
-    let response: HTTPResponse = try await next(request)
+    let response = try await next(request)
     log.append("GET \(request.url.path) → \(response.status)")
     return response
   }

@@ -13,7 +13,7 @@ import QueryCore
 
   static var observers: Self {
     Self { names, key, client in
-      let observers: [QueryObserver<JSONSummary>] = names.map { _ in
+      let observers = names.map { _ in
         QueryObserver(client: client, request: QueryRequest(key))
       }
       for observer in observers { observer.subscribe() }
@@ -24,7 +24,7 @@ import QueryCore
 
 extension QueryObserver<JSONSummary> {
   fileprivate var details: [String] {
-    let activity: String? =
+    let activity =
       isFetching ? (failureCount > 0 ? "(retrying)" : data == nil ? "(loading)" : "(refreshing)") : nil
     return [data.map { "data: \($0.text)" }, activity].compactMap { $0 }.map { "  \($0)" }
   }
@@ -34,7 +34,7 @@ extension QueryObserver<JSONSummary> {
   extension Stage {
     static var screens: Self {
       Self { names, key, client in
-        let host: ViewHost = ViewHost {
+        let host = ViewHost {
           ForEach(names, id: \.self) { Viewer(name: $0, key: key) }.queryClient(client)
         }
         return { host.lines }

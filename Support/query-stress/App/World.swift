@@ -16,9 +16,12 @@ enum World {
   static func makeClient() -> QueryClient {
     test.isConnected = true
     test.isAppActive = true
-    var environment = test.client.environment
+    let base = test.client.environment
     // The engine holds its environment, and every task of the library holds the engine.
-    environment.warn = { [tag = LeakCheck.Tag(.engine)] message in
+    let environment = ClientEnvironment(
+      network: base.network, lifecycle: base.lifecycle, time: base.time, ledger: base.ledger,
+      interceptor: base.interceptor
+    ) { [tag = LeakCheck.Tag(.engine)] message in
       withExtendedLifetime(tag) { Report.fail("the client warned: \(message)") }
     }
     let client = QueryClient(defaultOptions: .default, environment: environment)

@@ -1,0 +1,116 @@
+/// One mutation's optimistic edits, and how far that mutation has got.
+final class EditSet: Hashable, @unchecked Sendable {  // Guarded by the engine's lock.
+  enum State {
+    case unsent
+    /// The server may apply it at any moment, or may have without saying so.
+    case inFlight
+    /// It has been tried, and waits for the network.
+    case paused
+    /// The server has applied it. Its edits stay until later data replaces them.
+    case confirmed
+    /// It failed or was cancelled.
+    case withdrawn
+  }
+
+  let edits: [Edit]
+  /// Its place among an entry's layers.
+  let order: Stamp
+  var state: State
+  /// The entries that have its layers, while it is pending.
+  fileprivate(set) var entries: Set<Entry> = []
+
+  init(_ edits: [Edit], order: Stamp, state: State = .unsent) {
+    self.edits = edits
+    self.order = order
+    self.state = state
+  }
+
+  var layers: [Layer] { edits.map { Layer(edit: $0, set: self) } }
+
+  static func == (lhs: EditSet, rhs: EditSet) -> Bool { lhs === rhs }
+  func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}
+
+/// An edit on one entry.
+struct Layer: Sendable {
+  let edit: Edit
+  let set: EditSet
+  /// The value is initial data from a screen that already showed this edit.
+  var isInValue: Bool = false
+
+  /// Read under the lock.
+  var isConfirmed: Bool { self.set.state == .confirmed }
+}
+
+extension Sequence<Layer> {
+  /// What they do to the value beneath them, in order.
+  var changes: [Overlay.Change] { compactMap { $0.isInValue ? nil : $0.edit.apply } }
+}
+
+/// Keeps optimistic edits as layers over each entry's value.
+///
+/// The server's value is never changed by an edit, so a failure removes its own layers and nothing has to be rolled back.
+/// Layers are in the order of submission on every entry, including those made after the mutation was submitted.
+final class EditLayers {
+  private let transition: Transition
+  private let publisher: EntryPublisher
+
+  /// The edits that a new entry must be checked against, oldest first.
+  private(set) var pending: [EditSet] = []
+
+  init(transition: Transition, publisher: EntryPublisher) {
+    self.transition = transition
+    self.publisher = publisher
+  }
+
+  func register(_ set: EditSet) {
+    if !set.edits.isEmpty { pending.append(set) }
+  }
+
+  /// Ends a set's time as pending, and returns the entries that have its layers. Those of a withdrawn set go.
+  func settle(_ set: EditSet, as state: EditSet.State) -> Set<Entry> {
+    assert(state == .confirmed || state == .withdrawn)
+    if let index = pending.firstIndex(of: set) { pending.remove(at: index) }
+    let entries = set.entries
+    (set.state, set.entries) = (state, [])
+    transition.retire(value: entries)
+    guard state == .withdrawn else { return entries }
+    for entry in entries {
+      if entry.layers.contains(where: { $0.set === set && $0.isInValue }) { entry.details.holdsFailedEdit = true }
+      drop(from: entry) { $0.set === set }
+    }
+    return entries
+  }
+
+  /// Does nothing if the entry has the layer already.
+  func add(_ layer: Layer, to entry: Entry) {
+    let details = entry.details
+    // Searching from the top is short, as new layers nearly always go there.
+    let index = details.layers.lastIndex { $0.set.order <= layer.set.order }.map { $0 + 1 } ?? 0
+    let siblings = details.layers[..<index].reversed().prefix { $0.set.order == layer.set.order }
+    guard layer.set.state != .withdrawn, !siblings.contains(where: { $0.edit === layer.edit }) else { return }
+    details.layers.insert(layer, at: index)
+    if !layer.isConfirmed { layer.set.entries.insert(entry) }
+    guard index == details.layers.count - 1, let overlay = details.overlay else { return reapply(to: entry) }
+    transition.retire(overlay)
+    details.overlay = overlay.appending(layer.edit.apply)
+    publisher.publish(entry)
+  }
+
+  func drop(from entry: Entry, where isDropped: (Layer) -> Bool) {
+    guard let details = entry.existingDetails, details.layers.contains(where: isDropped) else { return }
+    transition.retire(value: details.layers)
+    details.layers.removeAll(where: isDropped)
+    reapply(to: entry)
+  }
+
+  /// Puts the edits over the entry's value again, after a change of either.
+  func reapply(to entry: Entry) {
+    guard let details = entry.existingDetails else { return }
+    if details.overlay != nil || !details.layers.isEmpty {
+      transition.retire(details.overlay)
+      details.overlay = EditedValue(base: entry.value, changes: details.layers.changes).overlay
+    }
+    publisher.publish(entry)
+  }
+}

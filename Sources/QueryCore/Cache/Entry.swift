@@ -1,0 +1,124 @@
+import Foundation
+
+/// What the cache holds for one key and one type of data. Its timer is its collection.
+///
+/// Only what every entry needs is stored here. The rest is in ``Details``, made on first use.
+class Entry: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
+  final var mark: Mark = .none
+  /// False once it has left the cache, for those who still hold it.
+  final var isCached: Bool = false
+  /// Whether the archive keeps a row for it.
+  final var isArchived: Bool = false
+  /// Whether it is on the list of entries whose observers have yet to hear of a change.
+  final var awaitsDelivery: Bool = false
+  final let keyHash: Int
+  final let kind: AnyValue.Type
+  /// The server's value, beneath any optimistic edits. Only ``Cache`` changes it.
+  final var value: AnyValue?
+  /// When the value was the server's, on the monotonic clock, which measures its age.
+  final var updatedAt: Instant = .start
+  /// The same moment on the calendar, for apps and the disk.
+  final var updatedOn: Date = .distantPast
+  final var gcTime: Interval = .zero
+  /// Its key's path, once the index has needed it.
+  final var path: QueryPath?
+  /// The next entry whose key has the same hash.
+  final var nextInTable: Entry?
+  final var existingDetails: Details?
+
+  fileprivate init(keyHash: Int, kind: AnyValue.Type) {
+    self.keyHash = keyHash
+    self.kind = kind
+  }
+
+  var key: any QueryIdentity { QueryPath() }
+  var keyType: any QueryIdentity.Type { QueryPath.self }
+
+  final var details: Details {
+    if let existingDetails { return existingDetails }
+    let details = Details()
+    existingDetails = details
+    return details
+  }
+
+  final var tags: Set<String> { existingDetails?.tags ?? [] }
+  final var layers: [Layer] { existingDetails?.layers ?? [] }
+  final var subscriptions: [Subscription] { existingDetails?.subscriptions ?? [] }
+  final var isObserved: Bool { existingDetails?.subscriptions.isEmpty == false }
+  final var isActive: Bool { activeSource != nil }
+  final var hasFetch: Bool { existingDetails?.fetch != nil }
+  final var hasPendingEdits: Bool { layers.contains { !$0.isConfirmed } }
+  /// How an enabled and visible observer would fetch it.
+  final var activeSource: FetchSource? { subscriptions.last(where: \.isActive)?.source }
+  final var revision: Revision? { value.map { Revision(value: $0, validators: existingDetails?.validators ?? []) } }
+
+  /// What observers see: the value with its edits, to be resolved outside the lock.
+  final var editedValue: EditedValue { EditedValue(base: value, overlay: existingDetails?.overlay) }
+
+  /// Whether something keeps it from being collected.
+  final var isInUse: Bool { existingDetails != nil && (isObserved || hasFetch || hasPendingEdits) }
+
+  /// When the data turns stale. A mark or a failed fetch makes it so at once.
+  final func expiry(after staleTime: Interval) -> Instant {
+    value == nil || mark != .none || existingDetails?.failure != nil ? .start : updatedAt + staleTime
+  }
+}
+
+/// An entry with its key stored in line, which saves an allocation and a cast on each look-up.
+final class KeyedEntry<Key: QueryIdentity>: Entry, @unchecked Sendable {  // Guarded by the engine's lock.
+  let typedKey: Key
+
+  init(key: Key, kind: AnyValue.Type) {
+    typedKey = key
+    super.init(keyHash: key.hashValue, kind: kind)
+  }
+
+  override var key: any QueryIdentity { typedKey }
+  override var keyType: any QueryIdentity.Type { Key.self }
+}
+
+extension Entry {
+  /// The state of an entry that has been observed, fetched, tagged or edited.
+  final class Details {
+    var tags: Set<String> = []
+    var validators: [String?] = []
+    var subscriptions: [Subscription] = []
+
+    // MARK: Fetching
+
+    /// How to fetch it when no observer says otherwise.
+    var source: FetchSource?
+    var fetch: FetchActivity?
+    var failure: Failure?
+    /// No automatic fetch starts before this, as an error asked.
+    var quietUntil: Instant = .start
+    /// Until this, a new view is taken to have been brought on screen by the failure, and does not fetch.
+    var failureRendersUntil: Instant = .start
+    /// It is to be refetched once its pending edits have settled, or its first load has landed.
+    var needsRefetch: Bool = false
+
+    // MARK: Edits
+
+    /// Optimistic edits, oldest first.
+    var layers: [Layer] = []
+    var overlay: Overlay?
+
+    // MARK: Initial data
+
+    /// What a reset restores.
+    var initialData: QueryDefinition.InitialData?
+    /// Its observers' initial data is known to be wrong, so none is taken until they have all left.
+    var refusesInitialData: Bool = false
+    /// The value is initial data that holds the edit of a mutation which has failed.
+    var holdsFailedEdit: Bool = false
+
+    // MARK: When each last happened, to be compared with the stamp of an arrival or a job
+
+    var invalidatedAt: Stamp = 0
+    /// A mutation that edits it succeeded, or may have.
+    var mutatedAt: Stamp = 0
+    /// A mutation's reply was written to it.
+    var repliedAt: Stamp = 0
+    var removedAt: Stamp = 0
+  }
+}

@@ -1,0 +1,127 @@
+/// Tells everyone else of an entry's changes: its observers and their timers, the cache's listeners, and the archive.
+final class EntryPublisher {
+  /// An entry's state, and who is to receive it.
+  struct News {
+    /// It comes along so that it is not released under the lock.
+    let entry: Entry
+    let snapshot: EntrySnapshot
+    let receivers: [(any SubscriptionReceiver)?]
+  }
+
+  private let transition: Transition
+  private let timers: TimerQueue
+  private let device: DeviceState
+  private let mailbox: Mailbox
+  private let events: EventHub
+  private let journal: Journal
+  private let settings: SettingsCache
+  private var undelivered: [Entry] = []
+
+  init(
+    transition: Transition, timers: TimerQueue, device: DeviceState, mailbox: Mailbox, events: EventHub,
+    journal: Journal, settings: SettingsCache
+  ) {
+    self.transition = transition
+    self.timers = timers
+    self.device = device
+    self.mailbox = mailbox
+    self.events = events
+    self.journal = journal
+    self.settings = settings
+  }
+
+  // MARK: Observers
+
+  /// Notes that the entry's observers have news.
+  func publish(_ entry: Entry) {
+    guard entry.isObserved else { return }
+    mailbox.hasNews = true
+    if !entry.awaitsDelivery { undelivered.append(entry) }
+    entry.awaitsDelivery = true
+  }
+
+  func takeNews() -> [News] {
+    defer { undelivered.removeAll(keepingCapacity: undelivered.count < 64) }
+    return undelivered.map { entry in
+      entry.awaitsDelivery = false
+      return News(entry: entry, snapshot: snapshot(of: entry), receivers: entry.subscriptions.map { $0.receiver })
+    }
+  }
+
+  func snapshot(of entry: Entry?) -> EntrySnapshot {
+    let details = entry?.existingDetails
+    let age = entry.flatMap { $0.expiry(after: .forever) == .never ? transition.now.interval(since: $0.updatedAt) : nil }
+    return EntrySnapshot(
+      stamp: transition.stamp(), data: entry?.editedValue ?? .none, updatedOn: entry?.value == nil ? nil : entry?.updatedOn,
+      age: age, mark: entry?.mark ?? .none, failure: details?.failure, fetch: details?.fetch,
+      removedAt: details?.removedAt ?? 0)
+  }
+
+  // MARK: Timers
+
+  /// Starts an entry's collection again, or its observers' polling.
+  func restartTimers(of entry: Entry) {
+    guard entry.isCached else { return }
+    guard entry.isObserved else { return timers.schedule(entry, at: transition.now + entry.gcTime) }
+    for subscription in entry.subscriptions where subscription.settings.needsTimer { restartPolling(of: subscription) }
+  }
+
+  func restartPolling(of subscription: Subscription) {
+    guard subscription.settings.needsTimer, subscription.entry != nil else { return timers.cancel(subscription) }
+    subscription.pollingSince = transition.now
+    scheduleTimer(of: subscription)
+  }
+
+  func scheduleTimer(of subscription: Subscription) {
+    let expiry = subscription.entry?.expiry(after: subscription.settings.staleTime) ?? .never
+    let poll = subscription.nextPoll(isForeground: device.isForeground)
+    timers.schedule(subscription, at: min(poll, expiry > transition.now ? expiry : .never))
+  }
+
+  // MARK: Listeners
+
+  func report(
+    _ kind: @autoclosure () -> QueryEvent.Kind, of entry: Entry, cause: FetchCause? = nil, error: (any Error)? = nil
+  ) {
+    events.report(kind(), of: describe(entry), cause: cause, error: error)
+  }
+
+  /// A read-only view of an entry.
+  func describe(_ entry: Entry) -> CachedQuery {
+    let snapshot = snapshot(of: entry)
+    let lastUsed = entry.existingDetails?.source?.settings
+    let ofObservers = entry.subscriptions.lazy.map(\.settings).filter(\.isEnabled).map(\.staleTime).min()
+    let staleTime = ofObservers ?? lastUsed?.staleTime ?? settings.defaults.staleTime
+    return CachedQuery(
+      key: entry.key, tags: entry.tags, meta: lastUsed?.meta, observerCount: entry.subscriptions.count,
+      isActive: entry.isActive, isStale: snapshot.isStale(after: staleTime), kind: entry.kind, state: snapshot)
+  }
+
+  // MARK: The archive
+
+  /// Saves what the server is known to have: the value with its confirmed edits.
+  func save(_ entry: Entry) {
+    // Initial data that holds a pending edit would get that edit again after a relaunch.
+    guard entry.isArchived, !entry.layers.contains(where: \.isInValue), let saved = savedValue(of: entry) else { return }
+    journal.record(.saved(entry.key, saved))
+  }
+
+  func savedValue(of entry: Entry) -> SavedValue? {
+    guard let revision = entry.revision else { return nil }
+    let edits = EditedValue(base: revision.value, changes: entry.layers.filter(\.isConfirmed).changes).overlay
+    // An error does not outlive its launch, but the staleness that it causes does.
+    let mark = max(entry.mark, entry.existingDetails?.failure == nil ? .none : .stale)
+    // A validator vouches for the value as the server sent it.
+    return SavedValue(
+      base: revision.value, confirmedEdits: edits, date: entry.updatedOn, mark: mark, tags: entry.tags,
+      validators: edits == nil ? revision.validators : [])
+  }
+
+  func save(_ mark: Mark, of entry: Entry) {
+    if entry.isArchived { journal.record(.marked(entry.key, mark)) }
+  }
+
+  func deleteSavedValue(of entry: Entry) {
+    if entry.isArchived { journal.record(.forgotten(entry.key)) }
+  }
+}

@@ -1,0 +1,154 @@
+import Foundation
+
+/// A mutation from the outbox, ready to be submitted again.
+package struct RestoredMutation: Sendable {
+  let origin: MutationOrigin
+  let plan: @Sendable () -> MutationPlan
+
+  package var id: UUID { origin.id }
+
+  /// `isInDoubt` if an earlier try may have reached the server.
+  package init<Key: MutationKey>(
+    _ key: Key, parameter: Key.Parameter, id: UUID, submittedAt: Date, isInDoubt: Bool = false, payload: Data? = nil
+  ) {
+    origin = MutationOrigin(id: id, submittedAt: submittedAt, isInDoubt: isInDoubt, payload: payload)
+    plan = { MutationRequest(key).plan(for: parameter, callbacks: nil) }
+  }
+}
+
+/// What an archive asks of its client, which it does not keep alive. None of it may be called from `Archive.record`.
+package final class ArchiveLink: Sendable {
+  /// The time between one `clear` and the next.
+  package typealias Era = Stamp
+
+  private struct State {
+    weak var engine: Engine?
+    weak var archive: (any Archive)?
+    var monitorTokens: [ListenerToken] = []
+  }
+
+  private let state: Locked<State>
+
+  package init(to client: QueryClient) { state = Locked(State(engine: client.engine)) }
+
+  private var engine: Engine? { state.withLock { $0.engine } }
+
+  /// Nil unless the archive is attached.
+  package var era: Era? { ifAttached { $0.jobs.clearedAt } }
+
+  // MARK: Opening and closing
+
+  /// Saves the client's entries and durable mutations from now on. An earlier archive is detached first.
+  package func attach(_ archive: any Archive) {
+    guard let engine else { return }
+    state.withLock { $0.archive = archive }
+    let (caller, account) = (engine.currentCall, archive.account)
+    let entries = engine.transition { components in
+      if components.journal.archive != nil { components.closeArchive(by: components.ifMayWrite(caller)) }
+      components.journal.setArchive(archive)
+      components.jobs.session.setAccount(account)
+      let entries = components.cache.index.all
+      for entry in entries { entry.isArchived = false }
+      return entries
+    }
+    entries.forEach(engine.loader.attachToArchive)
+    // Screens that the last account left empty load for this one. In a later turn, by when the app has set its token.
+    engine.transition(.deferred) { components in
+      components.subscriptions.trigger(\.refetchOnAppear, cause: .appear) { $0.details.removedAt > 0 }
+    }
+  }
+
+  /// Clears the client's memory, and leaves the disk as it is.
+  package func detach() {
+    let caller = engine?.currentCall
+    ifAttached { $0.closeArchive(by: $0.ifMayWrite(caller)) }
+  }
+
+  /// Clears the client, the archive included, and starts a new session. False, and nothing is done, unless attached.
+  package func clear() -> Bool {
+    let caller = engine?.currentCall
+    let isAttached = ifAttached { components in
+      components.jobs.startSession(account: components.jobs.session.account, wiping: true)
+      components.clear(by: components.ifMayWrite(caller))
+      return true
+    }
+    return isAttached ?? false
+  }
+
+  // MARK: The outbox
+
+  /// Submits mutations in order, with their optimistic edits, ahead of the newer ones that are not yet on disk.
+  ///
+  /// If the client has been cleared since `era`, they are somebody else's, and none is sent.
+  package func restore(_ restored: [RestoredMutation], in era: Era) {
+    guard let engine, self.era == era else { return }
+    var submitted: [Mutation] = []
+    for mutation in restored {
+      if let earlier = engine.read({ $0.mutations.queue[mutation.id] }) {
+        // It was retried while the callbacks of its failure are still running.
+        engine.spawn { [self] in
+          _ = await earlier.ending.outcomeIgnoringCancellation()
+          restore([mutation], in: era)
+        }
+      } else {
+        submitted.append(engine.mutationRunner.submit(mutation.plan(), restoring: mutation.origin))
+      }
+    }
+    engine.transition { components in
+      guard components.jobs.clearedAt != era else { return components.mutations.release(restored: submitted) }
+      for mutation in submitted where mutation.phase == .queued { components.mutations.cancel(mutation) }
+    }
+  }
+
+  /// Lets mutations that are now on disk be sent, when their scopes and the network allow.
+  package func release(_ ids: [UUID]) {
+    ifAttached { components in ids.compactMap { components.mutations.queue[$0] }.forEach(components.mutations.release) }
+  }
+
+  /// Fails a mutation that waits for the archive, without sending it.
+  package func reject(_ id: UUID, error: any Error) {
+    guard let engine, let call = ifAttached({ $0.mutations.queue[id].flatMap($0.mutations.reject) }) ?? nil else {
+      return
+    }
+    engine.spawn { await engine.mutationRunner.conclude(call, with: .failure(error)) }
+  }
+
+  /// Cancels a mutation. A try that is running is stopped, and leaves it in doubt.
+  package func cancel(_ id: UUID) {
+    ifAttached { components in
+      guard let mutation = components.mutations.queue[id], mutation.phase != .concluding else { return }
+      components.mutations.cancel(mutation)
+    }
+  }
+
+  // MARK: The device
+
+  package var isAppActive: Bool { engine?.environment.lifecycle.signal.untrackedValue ?? false }
+
+  /// Calls `didChange` with ``isAppActive`` whenever that or connectivity changes.
+  package func followDevice(_ didChange: @escaping @Sendable (Bool) -> Void) {
+    guard let environment = engine?.environment else { return }
+    let tokens = [environment.lifecycle.signal, environment.network.signal].map { signal in
+      let isFirstCall = Locked(true)
+      return signal.follow { [weak self] _ in
+        if !isFirstCall.exchange(\.self, with: false), let self { didChange(isAppActive) }
+      }
+    }
+    state.withLock { $0.monitorTokens += tokens }
+  }
+
+  package func stopFollowingDevice() {
+    for token in state.exchange(\.monitorTokens, with: []) { token.cancel() }
+  }
+
+  @discardableResult
+  private func ifAttached<Value>(_ body: (Components) -> Value) -> Value? {
+    guard let archive = state.withLock({ $0.archive }) else { return nil }
+    return engine?.transition { $0.journal.archive === archive ? body($0) : nil }
+  }
+}
+
+extension Components {
+  /// An archive is closed or wiped whoever asks, but only a caller that may still write outlives that.
+  fileprivate func ifMayWrite(_ caller: Call?) -> Call? { jobs.mayWrite(caller) ? caller : nil }
+}

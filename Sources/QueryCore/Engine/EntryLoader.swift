@@ -1,0 +1,180 @@
+extension Engine {
+  var loader: EntryLoader { EntryLoader(engine: self) }
+}
+
+/// Finds a key's entry, or makes it, complete with its options, its saved row and the pending edits that match it.
+///
+/// Those take app code and the disk, so they are prepared outside the lock, and the entry appears with all of them at once.
+struct EntryLoader {
+  /// What has been learnt about a key that has no entry yet.
+  private final class Draft {
+    let read: RowRead
+    var hasAskedArchive: Bool = false
+    var isArchived: Bool = false
+    /// The saved row, and its value with any confirmed edits applied.
+    var row: (saved: SavedValue, value: AnyValue)?
+    var layers: [Layer] = []
+    /// The order of the newest edits that it has been checked against.
+    var checkedEditsUpTo: Stamp = 0
+
+    init(read: RowRead) { self.read = read }
+  }
+
+  /// What a draft has yet to be checked against.
+  private struct Backlog {
+    let edits: [EditSet]
+    let changes: [ArchiveChange]
+  }
+
+  /// What must be done outside the lock before an entry can be made.
+  private enum Preparation {
+    /// Reading the options that the key declares.
+    case options
+    /// That, and reading its row or checking it against what has happened since.
+    case draft(Draft, Backlog)
+  }
+
+  let engine: Engine
+
+  /// Makes a transition on a key's entry, creating the entry if need be.
+  ///
+  /// Returns nil, and does nothing, if `caller` may no longer write, if the key is unequal to itself, and with
+  /// `onlyIfSaved` if the key has no entry in memory or on disk.
+  func withEntry<Key: QueryIdentity, Value>(
+    _ key: Key, kind: AnyValue.Type, settings: Settings? = nil, caller: Call?, onlyIfSaved: Bool = false,
+    delivery: Engine.Delivery = .atOnce, _ body: (Components, Entry) -> Value
+  ) -> Value? {
+    var draft: Draft? = nil
+    var settings = settings
+    while true {
+      var value: Value? = nil
+      let next: Preparation? = engine.transition(delivery) { components in
+        var entry = components.cache.index.entry(for: key, kind: kind)
+        let mayWrite = components.jobs.mayWrite(caller)
+        if entry == nil && mayWrite && (!onlyIfSaved || components.journal.archive != nil) {
+          if let next = nextPreparation(of: key, after: draft, in: components) { return next }
+          if settings == nil && components.cache.index.table(for: Key.self).declaresOptions { return .options }
+          if !onlyIfSaved || draft?.row != nil { entry = insert(key, kind: kind, settings, draft, in: components) }
+        }
+        if let draft { components.journal.endRead(draft.read) }
+        if mayWrite, let entry { value = body(components, entry) }
+        return nil
+      }
+      guard let next else { return value }
+      let known = settings ?? engine.settings.settings(for: key.declaredOptions)
+      settings = known
+      guard case .draft(let current, let backlog) = next else { continue }
+      draft = current
+      prepare(current, of: key, kind: kind, settings: known, against: backlog)
+    }
+  }
+
+  /// The same for a request. `initialData` fills an entry that has no data.
+  func withEntry<Value>(
+    _ definition: QueryDefinition, settings: Settings, initialData: QueryDefinition.InitialData?, caller: Call?,
+    delivery: Engine.Delivery = .atOnce, _ body: (Components, Entry) -> Value
+  ) -> Value? {
+    withEntry(definition.key, kind: definition.kind, settings: settings, caller: caller, delivery: delivery) {
+      components, entry in
+      if let initialData { components.cache.receive(Arrival(initialData), in: entry) }
+      return body(components, entry)
+    }
+  }
+
+  /// Treats an entry that was made before the archive was attached as one made after, without replacing its data.
+  func attachToArchive(_ entry: Entry) {
+    var draft: Draft? = nil
+    while true {
+      let next: Preparation? = engine.transition { components in
+        if entry.isCached, let next = nextPreparation(of: entry.key, after: draft, in: components) { return next }
+        guard let draft else { return nil }
+        components.journal.endRead(draft.read)
+        if entry.isCached { fill(entry, from: draft, in: components) }
+        return nil
+      }
+      guard case .draft(let current, let backlog)? = next else { return }
+      draft = current
+      prepare(current, of: entry.key, kind: entry.kind, settings: nil, against: backlog)
+    }
+  }
+
+  // MARK: Under the lock
+
+  /// What is still to be done outside the lock, or nil if the entry can be made now.
+  private func nextPreparation(of key: some QueryIdentity, after draft: Draft?, in components: Components) -> Preparation? {
+    let pending = components.cache.layers.pending
+    guard let draft, !draft.read.isObsolete else {
+      guard draft != nil || components.journal.archive != nil || !pending.isEmpty else { return nil }
+      if let draft { components.journal.endRead(draft.read) }
+      components.transition.retire(draft)
+      return .draft(Draft(read: components.journal.beginRead(of: key)), Backlog(edits: pending, changes: []))
+    }
+    let newEdits = pending.reversed().prefix { $0.order > draft.checkedEditsUpTo }
+    guard !newEdits.isEmpty || !draft.read.missedChanges.isEmpty else { return nil }
+    defer { draft.read.missedChanges = [] }
+    return .draft(draft, Backlog(edits: newEdits.reversed(), changes: draft.read.missedChanges))
+  }
+
+  private func insert<Key: QueryIdentity>(
+    _ key: Key, kind: AnyValue.Type, _ settings: Settings?, _ draft: Draft?, in components: Components
+  ) -> Entry? {
+    func warn(_ message: @autoclosure @escaping () -> String) {
+      components.transition.afterUnlock { [engine] in engine.environment.warn(message()) }
+    }
+
+    guard key == key else {
+      warn(UnequalKey(of: key).error.description)
+      return nil
+    }
+    let (entry, twin) = components.cache.insert(key, kind: kind, settings: settings ?? engine.settings.defaults)
+    if let other = twin?.kind.valueType {
+      warn("The key \(key) is used for both \(other) and \(kind.valueType). Each type has its own entry.")
+    }
+    if let declared = components.cache.index.table(for: Key.self).declaredKind, declared != kind {
+      warn("The key \(key) fetches \(declared.valueType), but is used here for \(kind.valueType).")
+    }
+    if kind == Box<Never>.self { warn(QueryError.missingFetcher(for: Key.self).description) }
+    components.cache.publisher.report(.added, of: entry)
+    guard let draft else { return entry }
+    for layer in draft.layers { components.cache.layers.add(layer, to: entry) }
+    fill(entry, from: draft, in: components)
+    // A mutation that succeeded while the row was being read is not in it.
+    if entry.value != nil && draft.layers.contains(where: \.isConfirmed) {
+      components.cache.invalidate(entry)
+      components.cache.publisher.save(entry)
+    }
+    return entry
+  }
+
+  private func fill(_ entry: Entry, from draft: Draft, in components: Components) {
+    entry.isArchived = draft.isArchived
+    guard let (saved, value) = draft.row else { return }
+    components.cache.index.add(saved.tags, to: entry)
+    components.cache.receive(Arrival(saved, value: value), in: entry)
+  }
+
+  // MARK: Outside it
+
+  private func prepare(
+    _ draft: Draft, of key: some QueryIdentity, kind: AnyValue.Type, settings: Settings?, against backlog: Backlog
+  ) {
+    if !draft.hasAskedArchive, let archive = draft.read.archive, archive.keeps(key: key, kind: kind) {
+      draft.isArchived = true
+      draft.row = archive.load(key: key, kind: kind).map { ($0, $0.value) }
+    }
+    draft.hasAskedArchive = true
+    guard !backlog.edits.isEmpty || !backlog.changes.isEmpty else { return }
+    let query = CachedQuery(absent: key, kind: kind, tags: (settings?.tags ?? []).union(draft.row?.saved.tags ?? []))
+    for change in backlog.changes {
+      draft.row = draft.row.flatMap { row in row.saved.applying(change, as: query).map { ($0, row.value) } }
+    }
+    draft.layers += backlog.edits.flatMap(\.layers).filter { $0.edit.accepts(kind) && $0.edit.filter.matches(query) }
+    draft.checkedEditsUpTo = backlog.edits.last?.order ?? draft.checkedEditsUpTo
+  }
+}
+
+extension Arrival {
+  init(_ initialData: QueryDefinition.InitialData) {
+    self.init(.initialData, Revision(value: initialData.value), date: initialData.date)
+  }
+}

@@ -1,0 +1,96 @@
+extension Engine {
+  var fetchRunner: FetchRunner { FetchRunner(engine: self) }
+}
+
+/// The side of fetching that runs in tasks: a fetch's tries, and the callers who await them.
+struct FetchRunner {
+  let engine: Engine
+
+  // MARK: Trying
+
+  func run(_ call: FetchCall) async {
+    do {
+      if call.isCancelled { throw QueryError.cancelled }
+      let answer = try await QueryContext.$storage.withValue(QueryContext(engine: engine, call: call)) {
+        try await call.source.loader.load(call, in: engine.environment)
+      }
+      land(answer, of: call)
+    } catch {
+      handle(error, of: call)
+    }
+  }
+
+  private func land(_ answer: Answer, of call: FetchCall) {
+    guard let fetch = call.job as? Fetch else { return }
+    // The edits that have been tried on the answer, and whether none of them changed it.
+    var trial: (edits: [Edit], isUnedited: Bool)? = nil
+    while true {
+      let untried: [Edit]? = engine.transition { components in
+        let edits = fetch.entry.layers.map(\.edit)
+        // A row's edit leaves alone the lists that lack that row, which so need not wait for its mutation.
+        if trial == nil && !edits.isEmpty && edits.allSatisfy(\.isOfRow) { return edits }
+        let isUnedited = trial.map { $0.isUnedited && $0.edits.elementsEqual(edits, by: ===) } ?? false
+        if components.jobs.close(call) { components.fetches.land(answer, of: fetch, isUnedited: isUnedited) }
+        return nil
+      }
+      guard let untried else { return }
+      trial = (untried, untried.allSatisfy { answer.value.flatMap($0.apply) == nil })
+    }
+  }
+
+  private func handle(_ error: any Error, of call: FetchCall) {
+    guard let fetch = call.job as? Fetch else { return }
+    // A fetch that this one awaited may have been cancelled by the library, which is never an error.
+    let source = QueryError.cancelled ~= error ? nil : engine.read { _ in fetch.call === call ? fetch.source : nil }
+    let verdict = source.map {
+      $0.settings.retry.verdict(on: error, failureCount: call.attempt, retriesByDefault: $0.retriesByDefault)
+    }
+    engine.transition { components in
+      guard components.jobs.close(call) else { return }
+      guard let verdict else { return components.fetches.cancel(fetch.entry) }
+      components.fetches.handle(error, of: fetch, verdict: verdict)
+    }
+  }
+
+  // MARK: Awaiting
+
+  /// The entry's data if it is fresh, or with `acceptsStale` if there is any. Otherwise the result of a fetch.
+  func value(for definition: QueryDefinition, intent: FetchIntent = .refresh, acceptsStale: Bool) async throws
+    -> AnyValue
+  {
+    let value =
+      switch request(definition, intent: intent, acceptsStale: acceptsStale) {
+      case .cached(let data): data.resolve()
+      case .awaiting(let wait): try await self.value(of: wait)
+      }
+    guard let value else { throw QueryError.cancelled }
+    return definition.selected(value)
+  }
+
+  func value(of wait: Wait) async throws -> AnyValue? {
+    defer { if wait.caller != nil || Task.isCancelled { engine.transition { $0.waits.end(wait) } } }
+    guard wait.kind == .untilEndOrPauseIgnoringCancellation else { return try await wait.promise.value() }
+    return try await wait.promise.outcomeIgnoringCancellation().get()
+  }
+
+  private enum Lookup {
+    case cached(EditedValue)
+    case awaiting(Wait)
+  }
+
+  private func request(_ definition: QueryDefinition, intent: FetchIntent, acceptsStale: Bool) -> Lookup {
+    let settings = engine.settings.settings(for: definition.options)
+    let source = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
+    let caller = engine.currentCall
+    return engine.loader.withEntry(
+      definition, settings: settings, initialData: definition.standIns?.initialData, caller: caller
+    ) { components, entry in
+      if entry.value != nil && (acceptsStale || components.transition.now < entry.expiry(after: settings.staleTime)) {
+        components.cache.adopt(source, for: entry)
+        return .cached(entry.editedValue)
+      }
+      let order = FetchOrder(source: source, cause: .request, intent: intent)
+      return .awaiting(components.waits.wait(for: order, of: entry, .untilEnd, caller: caller))
+    } ?? .awaiting(Wait(failingWith: .cancelled))
+  }
+}

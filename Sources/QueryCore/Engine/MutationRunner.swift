@@ -1,0 +1,174 @@
+import Foundation
+
+extension Engine {
+  var mutationRunner: MutationRunner { MutationRunner(engine: self) }
+}
+
+/// What the outbox knows of a mutation from an earlier launch or another process.
+struct MutationOrigin {
+  let id: UUID
+  let submittedAt: Date
+  let isInDoubt: Bool
+  let payload: Data?
+}
+
+/// The side of mutations that runs the app's code: matching their edits, their tries, and their callbacks.
+struct MutationRunner {
+  let engine: Engine
+
+  // MARK: Submitting
+
+  /// Queues a mutation, with its edits on screen by the time this returns.
+  func submit(
+    _ plan: MutationPlan, restoring origin: MutationOrigin? = nil, receiver: (@MainActor (MutationState) -> Void)? = nil
+  ) -> Mutation {
+    let caller = engine.currentCall
+    let archive = origin == nil && plan.key != nil ? engine.read { $0.journal.archive } : nil
+    defer { withExtendedLifetime(archive) {} }
+    let isDurable = origin != nil || plan.key.flatMap { archive?.keeps(mutation: $0) } == true
+    let payload = isDurable ? makePayload(of: plan, saved: origin?.payload) : nil
+    let id = origin?.id ?? UUID()
+    let mutation = engine.transition { components in
+      let mutation = Mutation(
+        id: id, plan: plan, submittedAt: origin?.submittedAt ?? components.transition.date, isDurable: isDurable,
+        payload: payload, createdAt: components.transition.stamp(), receiver: receiver)
+      mutation.isInDoubt = origin?.isInDoubt ?? false
+      // With its store closed meanwhile, nothing would release it, or else another account's store would.
+      let hasLostStore = isDurable && origin == nil && components.journal.archive !== archive
+      if components.jobs.mayWrite(caller) && components.mutations.queue[id] == nil && !hasLostStore {
+        components.mutations.register(mutation)
+      } else {
+        components.mutations.refuse(mutation)
+      }
+      return mutation
+    }
+    let matches = mutation.edits.layers.map { ($0, engine.matcher.entries(editableBy: $0.edit)) }
+    engine.transition {
+      if mutation.phase == .queued { $0.mutations.enqueue(mutation, editing: matches, isRestored: origin != nil) }
+    }
+    return mutation
+  }
+
+  private func makePayload(of plan: MutationPlan, saved: Data?) -> Promise<Data?>? {
+    guard let encode = plan.encodePayload else { return nil }
+    let payload = Promise<Data?>()
+    if let saved {
+      payload.resolve(.success(saved))
+    } else {
+      // If this fails, so will the first try, which reports the error.
+      let context = QueryContext(engine: engine, meta: plan.options.meta)
+      engine.spawn { payload.resolve(.success(try? await context.run(encode))) }
+    }
+    return payload
+  }
+
+  /// Awaits a mutation. Cancelling the task ends only the wait.
+  func value(of mutation: Mutation) async throws -> AnyValue {
+    let caller = engine.currentCall
+    if caller != nil {
+      let wouldHang = engine.transition { components in
+        guard !components.waits.begin(caller, awaiting: mutation) else { return false }
+        if mutation.phase == .queued { components.mutations.cancel(mutation) }
+        return true
+      }
+      if wouldHang { throw QueryError.awaitsItself }
+    }
+    defer { if caller != nil { engine.transition { $0.waits.end(caller, awaiting: mutation) } } }
+    guard let result = try await mutation.ending.value() else { throw QueryError.cancelled }
+    return result
+  }
+
+  // MARK: Trying
+
+  func run(_ call: MutationCall) async {
+    let outcome: Result<AnyValue, any Error>
+    do {
+      outcome = .success(try await QueryContext(engine: engine, call: call).run { try await send(call) })
+    } catch {
+      guard isFinal(error, of: call) else { return }
+      outcome = .failure(error)
+    }
+    let isOver = engine.transition { components in
+      guard call.mutation.call === call else { return components.jobs.close(call) }
+      components.mutations.beginConclusion(of: call, error: outcome.error)
+      return true
+    }
+    if isOver { await conclude(call, with: outcome) }
+  }
+
+  private func send(_ call: MutationCall) async throws -> AnyValue {
+    let (mutation, plan) = (call.mutation, call.mutation.plan)
+    func checkWanted() throws {
+      guard engine.read({ _ in mutation.call === call }) else { throw QueryError.cancelled }
+    }
+
+    try checkWanted()
+    if !call.isPrepared {
+      try await plan.prepare()
+      engine.transition { _ in mutation.isPrepared = true }
+      try checkWanted()
+    }
+    if call.followsDoubt, let result = try await plan.alreadyApplied() { return result }
+    do { try await call.archive?.willSend(mutation.id) } catch { throw NotSent(underlyingError: error) }
+    try checkWanted()
+    return try await plan.send(engine.environment.interceptor)
+  }
+
+  /// Schedules another try if there is to be one.
+  private func isFinal(_ error: any Error, of call: MutationCall) -> Bool {
+    let (outcome, advice) = (error.sendFailure?.sendOutcome ?? .refused, error.advice)
+    let counts = engine.transition { components in
+      guard call.mutation.call === call else { return components.jobs.close(call) }
+      return !components.mutations.excuse(call, error: error, outcome: outcome, advice: advice)
+    }
+    guard counts else { return false }
+    let options = call.mutation.plan.options
+    let policy = RetryPolicy(config: options.retry, delay: options.retryDelay)
+    guard let delay = policy.verdict(on: error, failureCount: call.attempt, retriesByDefault: false).delay else {
+      return true
+    }
+    engine.transition { components in
+      guard call.mutation.call === call else { return call.isOpen = false }
+      components.mutations.retry(call, after: delay, error: error)
+    }
+    return false
+  }
+
+  // MARK: Concluding
+
+  /// The cache, the app-wide callbacks, the key, the observer and the call hear of the outcome, in that order, and
+  /// only then whatever waits for the mutation. A `clear` in between ends the sequence.
+  func conclude(_ call: MutationCall, with outcome: Result<AnyValue, any Error>) async {
+    let mutation = call.mutation
+    @Sendable func isLive() -> Bool { engine.read { _ in mutation.phase == .concluding } }
+    func ifLive(_ body: (Components) -> Void) { engine.transition { if mutation.phase == .concluding { body($0) } } }
+
+    await QueryContext(engine: engine, call: call).run {
+      let settlement = SettlementPlanner(engine: engine, mutation: mutation).plan(for: outcome)
+      ifLive { $0.mutations.settle(mutation, with: outcome, settlement) }
+      for entry in Set(settlement.writes.map(\.entry)) { engine.data.mergeConfirmedEdits(of: entry) }
+      ifLive { $0.events.mutationDidEnd(mutation.pending, with: outcome) }
+      if isLive() { await mutation.plan.tellKey(outcome) }
+      ifLive { $0.mutations.announce(outcome, of: mutation) }
+      guard let tellCaller = mutation.plan.tellCaller else { return }
+      await MainActor.run { if isLive() { tellCaller(outcome) } }
+    }
+    engine.transition { components in
+      call.isOpen = false
+      if mutation.phase == .concluding { components.mutations.finish(mutation, with: outcome) }
+    }
+  }
+}
+
+/// The archive could not prepare for a try.
+private struct NotSent: SendFailure {
+  let underlyingError: any Error
+
+  var sendOutcome: SendOutcome { .notSent(reason: underlyingError.localizedDescription) }
+}
+
+extension Result {
+  var error: Failure? {
+    if case .failure(let error) = self { error } else { nil }
+  }
+}

@@ -1,0 +1,344 @@
+/// Runs at most one fetch for each entry, and decides what each new wish to fetch does to it.
+///
+/// Everyone who asks for an entry shares its fetch. A restart hands the waiters on, so each resumes exactly once, with
+/// the last result. Answers go to the ``Cache`` as arrivals, and the fetch ends in a step of its own: an answer that the
+/// cache holds back keeps its fetch alive until ``reconsider(_:cause:)`` offers it again.
+final class FetchScheduler {
+  /// How long a failure may take to be rendered, where no view says that it has been.
+  private static let renderAllowance: Interval = Interval(.seconds(1))
+
+  private let transition: Transition
+  private let jobs: JobScheduler
+  private let device: DeviceState
+  private let mailbox: Mailbox
+  private let events: EventHub
+  private let cache: Cache
+  private var fetches: [Entry: Fetch] = [:]
+
+  init(
+    transition: Transition, jobs: JobScheduler, device: DeviceState, mailbox: Mailbox, events: EventHub, cache: Cache
+  ) {
+    self.transition = transition
+    self.jobs = jobs
+    self.device = device
+    self.mailbox = mailbox
+    self.events = events
+    self.cache = cache
+  }
+
+  func fetch(of entry: Entry) -> Fetch? { entry.hasFetch ? fetches[entry] : nil }
+
+  /// The entries whose fetch is calling or waiting to retry.
+  var fetchingEntries: [Entry] { fetches.keys.filter { $0.details.fetch?.status == .fetching } }
+
+  // MARK: Starting
+
+  /// Starts, joins, restarts or queues a fetch, and returns the one that will serve the order.
+  @discardableResult
+  func request(_ order: FetchOrder, of entry: Entry) -> Fetch {
+    cache.adopt(order.source, for: entry)
+    guard let running = fetch(of: entry) else { return start(makeFetch(of: entry, order), after: order.debounce) }
+    var order = order
+    if order.intent.addsPage && entry.value != nil {
+      return running.intent == order.intent ? join(running, order) : queuePage(order, behind: running)
+    }
+    if order.intent.addsPage { order.intent = .refresh }
+    let isBehind = running.history != .unchanged
+    let restarts =
+      switch order.rule {
+      // Where a refetch is due anyway, only a caller cannot wait for it.
+      case .join: isBehind && !running.intent.addsPage && (order.cause == .request || !entry.details.needsRefetch)
+      case .restartIfData: entry.value != nil || isBehind
+      case .restart: true
+      }
+    return restarts ? restartUnlessStarved(running, order) : join(running, order)
+  }
+
+  /// Puts a fetch that runs exactly `order` in the place of the entry's, whose waiters wait on.
+  func substitute(_ order: FetchOrder, for entry: Entry) {
+    let running = fetch(of: entry)
+    let substitute = makeFetch(of: entry, order, waiters: running?.waiters ?? Waiters())
+    substitute.followsEntrySource = false
+    if let running { replace(running, with: substitute) } else { start(substitute) }
+  }
+
+  /// Starts the next try, or pauses the fetch if that needs the network.
+  func attempt(_ fetch: Fetch) {
+    let entry = fetch.entry
+    if jobs.mustPause(fetch, in: fetch.source.settings.networkMode) { return pause(fetch) }
+    if !fetch.mayRetry, let error = fetch.failureReason { return fail(fetch, with: error) }
+    let source = fetch.followsEntrySource ? entry.details.source ?? fetch.source : fetch.source
+    if fetch.progress == nil && source.loader.isPaged { fetch.progress = Locked(nil) }
+    jobs.start(
+      FetchCall(
+        of: fetch, session: jobs.session, key: entry.key, source: source, intent: fetch.intent, current: entry.revision,
+        progress: fetch.progress))
+    publish(fetch)
+  }
+
+  /// Tries the paused fetches that `isWanted` picks, oldest first.
+  func resumePaused(where isWanted: (Fetch) -> Bool) {
+    let paused = fetches.values.filter { $0.phase == .paused && isWanted($0) }
+    for fetch in paused.sorted(by: { $0.createdAt < $1.createdAt }) { attempt(fetch) }
+  }
+
+  /// Notes that somebody wants an entry's fetch again, or more urgently.
+  func didGainInterest(in entry: Entry) {
+    guard let fetch = fetch(of: entry) else { return }
+    fetch.mayRetry = true
+    if let notify = fetch.call?.onPriorityRise { transition.afterUnlock(notify) }
+  }
+
+  private func makeFetch(of entry: Entry, _ order: FetchOrder, waiters: Waiters = Waiters()) -> Fetch {
+    Fetch(of: entry, order, waiters: waiters, createdAt: transition.stamp())
+  }
+
+  @discardableResult
+  private func start(_ fetch: Fetch, after debounce: Interval = .zero) -> Fetch {
+    let (entry, details) = (fetch.entry, fetch.entry.details)
+    fetches[entry] = fetch
+    fetch.startedAt = transition.stamp()
+    details.failureRendersUntil = .start
+    if entry.value == nil, let failure = details.failure.take() { fetch.clearedFailure = failure }
+    transition.retire(details.fetch)
+    details.fetch = fetch.activity
+    cache.publisher.report(.fetchStarted, of: entry, cause: fetch.cause)
+    if debounce > .zero {
+      jobs.suspend(fetch, in: .debouncing, for: debounce)
+      publish(fetch)
+    } else {
+      attempt(fetch)
+    }
+    return fetch
+  }
+
+  private func join(_ running: Fetch, _ order: FetchOrder) -> Fetch {
+    didGainInterest(in: running.entry)
+    // A screen that joins a prefetch is owed its retries.
+    if order.source.retriesByDefault && !running.source.retriesByDefault
+      && running.source.settings.retry.config.isInherited
+    {
+      transition.retire(running.source)
+      running.source = order.source
+    }
+    if running.phase == .debouncing && order.debounce == .zero { attempt(running) }
+    return running
+  }
+
+  private func queuePage(_ order: FetchOrder, behind running: Fetch) -> Fetch {
+    if let queued = running.queuedPages.first(where: { $0.intent == order.intent }) { return queued }
+    let page = makeFetch(of: running.entry, order)
+    running.queuedPages.append(page)
+    publish(running)
+    return page
+  }
+
+  /// Invalidations that come faster than replies would keep a screen empty for ever. So they restart a first load only
+  /// once. It then lands, stale, and one more fetch follows.
+  private func restartUnlessStarved(_ running: Fetch, _ order: FetchOrder) -> Fetch {
+    let isStarved = running.isRestart && running.phase == .calling && running.entry.value == nil
+    let isAutomatic = ![.request, .refetch].contains(order.cause)
+    guard isStarved && isAutomatic && running.history == .invalidated else { return restart(running, order) }
+    running.entry.details.needsRefetch = true
+    return join(running, order)
+  }
+
+  /// With `keepingPage`, a page that was being fetched is asked for again afterwards.
+  private func restart(_ running: Fetch, _ order: FetchOrder, keepingPage: Bool = false) -> Fetch {
+    let requeues = keepingPage && running.intent.addsPage
+    if requeues {
+      let page = FetchOrder(source: running.source, cause: running.cause, intent: running.intent)
+      running.queuedPages.insert(makeFetch(of: running.entry, page, waiters: running.waiters), at: 0)
+    }
+    let wasAnswered = running.heldAnswer != nil && !running.intent.addsPage
+    let replacement = makeFetch(of: running.entry, order, waiters: requeues || wasAnswered ? Waiters() : running.waiters)
+    replace(running, with: replacement)
+    return replacement
+  }
+
+  private func replace(_ running: Fetch, with replacement: Fetch) {
+    replacement.isRestart = running.isRestart || running.phase == .calling
+    replacement.clearedFailure = running.clearedFailure
+    swap(&replacement.queuedPages, &running.queuedPages)
+    jobs.stop(running)
+    cache.publisher.report(.fetchCancelled, of: running.entry)
+    start(replacement)
+  }
+
+  private func pause(_ fetch: Fetch) {
+    jobs.suspend(fetch, in: .paused)
+    publish(fetch)
+    cache.publisher.report(.fetchPaused, of: fetch.entry)
+    for waiters in [fetch.waiters] + fetch.queuedPages.map(\.waiters) {
+      transition.resolve(waiters.untilEndOrPause.take(), with: .failure(QueryError.offline))
+    }
+    // Its callers left while it was trying.
+    if fetch.cause == .request && fetch.failureCount > 0 && isAbandoned(fetch) { cancel(fetch.entry) }
+  }
+
+  private func publish(_ fetch: Fetch) {
+    assert(fetches[fetch.entry] === fetch, "Only an entry's current fetch changes what observers see.")
+    transition.retire(fetch.entry.details.fetch)
+    fetch.entry.details.fetch = fetch.activity
+    if fetch.phase != .calling { cache.dropFailedInitialData(of: fetch.entry) }
+    cache.publisher.publish(fetch.entry)
+    mailbox.activityDidChange()
+  }
+
+  // MARK: Waiting
+
+  /// Places an order, and enrols a task that will await it.
+  func wait(for order: FetchOrder, of entry: Entry, _ kind: Wait.Kind, caller: Call?) -> Wait {
+    let fetch = request(order, of: entry)
+    if case .whole(let held, _)? = fetch.heldAnswer, !fetch.intent.addsPage { return Wait(endedWith: .success(held.value)) }
+    if case .page(_, let add)? = fetch.heldAnswer, kind == .untilEnd || caller != nil {
+      return Wait(endedWith: .success(entry.revision.map(add)?.value))
+    }
+    let waiters = fetch.waiters
+    if caller != nil { waiters.includesJob = true }
+    // Only automatic refetches wait for the queue of mutations, which may even be waiting for this caller.
+    if device.isOnline, let running = self.fetch(of: entry), running.phase == .paused { attempt(running) }
+    let promise: Promise<AnyValue?>
+    if kind == .untilEnd {
+      promise = waiters.untilEnd ?? Promise()
+      waiters.untilEnd = promise
+    } else if entry.details.fetch?.status == .paused {
+      return Wait(failingWith: .offline)
+    } else {
+      promise = waiters.untilEndOrPause ?? Promise()
+      waiters.untilEndOrPause = promise
+    }
+    if kind == .untilEnd { waiters.callerCount += 1 }
+    return Wait(for: promise, kind: kind, target: (entry, waiters), caller: caller)
+  }
+
+  /// Notes that a task has stopped waiting.
+  func withdraw(_ wait: Wait) {
+    guard wait.kind == .untilEnd, let (entry, waiters) = wait.target else { return }
+    waiters.callerCount -= 1
+    guard let fetch = fetch(of: entry), fetch.waiters === waiters, isAbandoned(fetch) else { return }
+    if fetch.phase == .paused || fetch.source.settings.cancelsWhenUnobserved { cancel(entry) }
+  }
+
+  /// Winds down the fetch of an entry whose last observer has left, unless somebody awaits it.
+  func didLoseObservers(of entry: Entry) {
+    guard let fetch = fetch(of: entry), isAbandoned(fetch) else { return }
+    let isIdle = fetch.phase == .debouncing || (fetch.phase == .paused && entry.value == nil)
+    if isIdle || fetch.source.settings.cancelsWhenUnobserved { cancel(entry) } else { fetch.mayRetry = false }
+  }
+
+  private func isAbandoned(_ fetch: Fetch) -> Bool { fetch.waiters.callerCount == 0 && !fetch.entry.isObserved }
+
+  // MARK: Ending
+
+  /// Offers an answer to the cache. `isUnedited` if none of the entry's edits changes it.
+  func land(_ answer: Answer, of fetch: Fetch, isUnedited: Bool = false) {
+    let entry = fetch.entry
+    fetch.phase = .concluding
+    let (origin, revision): (Arrival.Origin, Revision?) =
+      switch answer {
+      case .whole(let revision, let same): (.answer(sameAs: same, isUnedited: isUnedited), revision)
+      case .page(_, let add): (.page(isUnedited: isUnedited), entry.revision.map(add))
+      case .nothing: (.page(isUnedited: isUnedited), nil)
+      }
+    guard let revision else { return end(fetch, with: .success(entry.value), as: .fetchCancelled) }
+
+    switch cache.receive(Arrival(origin, revision, stamp: fetch.startedAt), in: entry) {
+    case .commit:
+      entry.details.quietUntil = .start
+      end(fetch, with: .success(entry.value), as: .fetchSucceeded)
+      if !entry.hasFetch { refetchIfDue(entry, cause: .invalidation) }
+    case .hold:
+      fetch.heldAnswer = answer
+      transition.resolve(fetch.waiters.untilEnd.take(), with: .success(revision.value))
+      // Those who asked for a page wait on, or they would ask for the same one again and again.
+      if !fetch.intent.addsPage { resume(fetch.waiters, with: .success(revision.value)) }
+    case .drop where entry.value == nil && entry.isActive:
+      _ = restart(fetch, FetchOrder(source: fetch.source, cause: .mutation))
+    case .drop:
+      end(fetch, with: .success(fetch.intent.addsPage ? entry.value : revision.value), as: .fetchCancelled)
+    }
+  }
+
+  /// Deals with a failed try: waits for the next, or fails the fetch.
+  func handle(_ error: any Error, of fetch: Fetch, verdict: RetryPolicy.Verdict) {
+    fetch.entry.details.quietUntil = transition.now + verdict.quietPeriod
+    jobs.countFailure(of: fetch, error: error)
+    guard fetch.mayRetry, let delay = verdict.delay else { return fail(fetch, with: error) }
+    jobs.suspend(fetch, in: .waitingToRetry, for: delay)
+    publish(fetch)
+    cache.publisher.report(.fetchRetrying, of: fetch.entry, error: error)
+  }
+
+  /// Stops an entry's fetch, and leaves the entry as it was before that.
+  func cancel(_ entry: Entry) {
+    guard let fetch = fetch(of: entry) else { return }
+    if entry.value == nil, let failure = fetch.clearedFailure { entry.details.failure = failure }
+    end(fetch, with: .failure(QueryError.cancelled), as: .fetchCancelled)
+  }
+
+  /// Does what was put off for an entry's mutations, now that one has settled or paused.
+  func reconsider(_ entry: Entry, cause: FetchCause = .mutation) {
+    guard entry.isCached, entry.existingDetails != nil else { return }
+    if let fetch = fetch(of: entry), fetch.history < .mutated, let answer = fetch.heldAnswer { land(answer, of: fetch) }
+    refetchIfDue(entry, cause: cause)
+    if let fetch = fetch(of: entry), let answer = fetch.heldAnswer { land(answer, of: fetch) }
+    if fetch(of: entry)?.phase != .calling { cache.dropFailedInitialData(of: entry) }
+    // Its collection may have fallen due while an edit kept it.
+    if entry.deadline == .never && !entry.isInUse { cache.publisher.restartTimers(of: entry) }
+  }
+
+  private func refetchIfDue(_ entry: Entry, cause: @autoclosure () -> FetchCause) {
+    guard entry.details.needsRefetch, !entry.hasPendingEdits else { return }
+    entry.details.needsRefetch = false
+    guard let source = entry.activeSource else { return }
+    let order = FetchOrder(source: source, cause: cause(), rule: .restart)
+    if let running = fetch(of: entry), running.intent.addsPage, !entry.layers.isEmpty {
+      _ = restart(running, order, keepingPage: true)
+    } else {
+      request(order, of: entry)
+    }
+  }
+
+  private func fail(_ fetch: Fetch, with error: any Error) {
+    let (entry, details) = (fetch.entry, fetch.entry.details)
+    transition.retire(details.failure)
+    details.failure = Failure(error: error, date: transition.date, count: fetch.failureCount, intent: fetch.intent)
+    if entry.isObserved { details.failureRendersUntil = transition.now + Self.renderAllowance }
+    if entry.value != nil { cache.publisher.save(.stale, of: entry) }
+    end(fetch, with: .failure(error), as: .fetchFailed)
+  }
+
+  private func end(_ fetch: Fetch, with outcome: Result<AnyValue?, any Error>, as kind: QueryEvent.Kind) {
+    let entry = fetch.entry
+    assert(fetches[entry] === fetch, "Only an entry's current fetch can end.")
+    jobs.stop(fetch)
+    fetches[entry] = nil
+    transition.retire(entry.details.fetch.take())
+    cache.dropFailedInitialData(of: entry)
+    cache.publisher.restartTimers(of: entry)
+    cache.publisher.publish(entry)
+    mailbox.activityDidChange()
+    let error = kind == .fetchFailed ? entry.details.failure?.error : nil
+    cache.publisher.report(kind, of: entry, cause: fetch.cause, error: error)
+    if kind != .fetchCancelled { events.fetchDidEnd(of: cache.publisher.describe(entry), error: error) }
+    resume(fetch.waiters, with: outcome)
+
+    guard let next = fetch.queuedPages.first else { return }
+    if case .success = outcome {
+      next.queuedPages = Array(fetch.queuedPages.dropFirst())
+      start(next)
+    } else {
+      for page in fetch.queuedPages {
+        jobs.stop(page)
+        resume(page.waiters, with: outcome)
+      }
+    }
+    fetch.queuedPages = []
+  }
+
+  private func resume(_ waiters: Waiters, with outcome: Result<AnyValue?, any Error>) {
+    transition.resolve(waiters.untilEnd, with: outcome)
+    transition.resolve(waiters.untilEndOrPause, with: outcome)
+  }
+}

@@ -1,0 +1,67 @@
+import Foundation
+
+/// A failure that comes from the library rather than from a fetcher.
+///
+/// Errors are equal when they are of one kind, so `catch QueryError.cancelled` works.
+public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedError, RetryAdvising {
+  private enum Kind { case disabled, cancelled, offline, awaitsItself, repeatedCursor, missingFetcher, unequalKey }
+
+  /// The query is disabled, or has no key, so it did not fetch.
+  public static var disabled: Self { Self(kind: .disabled, description: "The query is disabled.") }
+
+  /// The library stopped the work: it was cancelled, reset, removed, superseded or cleared.
+  public static var cancelled: Self { Self(kind: .cancelled, description: "The request was cancelled.") }
+
+  /// The fetch has paused, and goes on when the network returns.
+  public static var offline: Self { Self(kind: .offline, description: "The request is waiting for the network.") }
+
+  /// A fetcher awaited its own key, or a mutation one of its own scope, directly or not, which could never end.
+  public static var awaitsItself: Self {
+    Self(
+      kind: .awaitsItself,
+      description: "A fetcher awaits its own key, or a mutation its own scope, directly or through others.")
+  }
+
+  /// The server's cursor leads to a page that is already held, so loading on would never end.
+  public static var repeatedCursor: Self {
+    Self(kind: .repeatedCursor, description: "The next page has the same cursor as a page that is already loaded.")
+  }
+
+  /// A key without `run()` was asked to fetch itself.
+  public static var missingFetcher: Self { Self(kind: .missingFetcher, description: "The key has no run().") }
+
+  static func missingFetcher(for key: Any.Type) -> Self {
+    let remedy =
+      key is any InfiniteQueryKey.Type
+      ? "It is paged, so use it in an infinite query." : "Add one, or pass a fetch closure with the key."
+    return Self(kind: .missingFetcher, description: "\(key) has no run(). \(remedy)")
+  }
+
+  /// The key is not equal to itself, as when it holds a NaN, so it cannot name an entry.
+  public static var unequalKey: Self { unequalKey(of: "A key") }
+
+  static func unequalKey(of name: String) -> Self {
+    Self(kind: .unequalKey, description: "\(name) is not equal to itself, so it cannot be cached. Does it hold a NaN?")
+  }
+
+  private let kind: Kind
+
+  /// What went wrong, in a sentence.
+  public let description: String
+
+  /// The same as ``description``.
+  public var errorDescription: String? { description }
+
+  /// Only being offline passes by itself.
+  public var retryAdvice: RetryAdvice { kind == .offline ? .standard : .permanent }
+
+  /// Whether both are of one kind.
+  public static func == (lhs: Self, rhs: Self) -> Bool { lhs.kind == rhs.kind }
+
+  /// Matches any error, in a `catch` or a `switch`.
+  public static func ~= (pattern: Self, error: any Error) -> Bool { pattern == error as? Self }
+}
+
+extension QueryError: SendFailure {
+  package var sendOutcome: SendOutcome { kind == .offline ? .notSent(reason: "The device is offline.") : .refused }
+}

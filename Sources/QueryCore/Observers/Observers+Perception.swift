@@ -1,0 +1,6 @@
+#if Perception
+  import PerceptionCore
+
+  extension QueryObserver: Perceptible {}
+  extension MutationObserver: Perceptible {}
+#endif

@@ -1,0 +1,109 @@
+/// Turns an entry's state into an observer's: placeholder, `select` and page cursors.
+///
+/// It remembers its results, so that app code runs only when its input changes, and data that is the same as before
+/// keeps its identity and redraws nothing.
+@MainActor final class Projection {
+  /// Nil until the closure has run.
+  private var placeholder: AnyValue??
+  /// The previous key's data that `placeholder` was made from.
+  private var placeholderInput: AnyValue?
+  /// The entry's `removedAt` as last seen. Nil before its first state.
+  private var removedAt: Stamp?
+  private var hidesPlaceholder: Bool = false
+
+  /// What `output` was made from, unless it is that very box.
+  private var input: AnyValue?
+  private var selector: QueryDefinition.Selector?
+  private var output: AnyValue?
+  /// Nil until it has been looked up. An observer shows one type of data for life.
+  private var comparator: (any ComparableKind.Type)??
+
+  /// What `pageFlags` were worked out from.
+  private var pages: AnyValue?
+  private var pageFlags: Properties = []
+
+  /// The entry has been removed from under the observer, whose own stand-ins may hold what that was to take away.
+  private(set) var hasSeenRemoval: Bool = false
+
+  /// Whether equal results of `select` or a placeholder can be recognised.
+  var canCompare: Bool { (comparator ?? nil) != nil }
+
+  /// Prepares for another entry.
+  func keyDidChange() {
+    (removedAt, hidesPlaceholder, hasSeenRemoval) = (nil, false, false)
+    closuresDidChange()
+  }
+
+  /// Forgets all data, for another client.
+  func clientDidChange() {
+    keyDidChange()
+    (input, selector, output) = (nil, nil, nil)
+  }
+
+  /// The entry that it comes back to may be a new one.
+  func didUnsubscribe() { (removedAt, placeholder, placeholderInput) = (nil, nil, nil) }
+
+  func closuresDidChange() { (placeholder, placeholderInput, pages) = (nil, nil, nil) }
+
+  func noteRemoval() { (hasSeenRemoval, hidesPlaceholder, placeholder, placeholderInput) = (true, true, nil, nil) }
+
+  /// `shaper` is the request if any of its closures shapes what is shown. `staleTime` is nil while it is disabled.
+  func project(_ entry: EntrySnapshot, shaper: QueryDefinition?, staleTime: Interval?, previous: PreviousData?)
+    -> ObservedState
+  {
+    if entry.removedAt != removedAt {
+      if removedAt != nil && entry.removedAt != 0 { noteRemoval() }
+      removedAt = entry.removedAt
+    }
+    var flags: Properties = []
+    var value = entry.data.resolve()
+    if value != nil {
+      if placeholder != nil { (placeholder, placeholderInput) = (nil, nil) }
+      hidesPlaceholder = false
+    } else if let shaper, entry.failure == nil && !hidesPlaceholder {
+      value = makePlaceholder(shaper, from: previous?.resolve())
+      flags.insert(.isPlaceholderData, if: value != nil)
+    }
+    if value !== input ?? output || shaper?.selector !== selector { select(value, with: shaper?.selector) }
+    if let shaper, shaper.isPaged, let stored = entry.data.base { flags.formUnion(cursors(of: stored, shaper)) }
+    if let staleTime { flags.insert(.isStale, if: entry.isStale(after: staleTime)) }
+    return ObservedState(entry, data: output, flags: flags)
+  }
+
+  private func makePlaceholder(_ definition: QueryDefinition, from previous: AnyValue?) -> AnyValue? {
+    if let placeholder, previous === placeholderInput { return placeholder }
+    let value = definition.standIns?.placeholder?(previous.flatMap { type(of: $0) == definition.kind ? $0 : nil })
+    (placeholder, placeholderInput) = (.some(value), previous)
+    return value
+  }
+
+  private func select(_ value: AnyValue?, with selector: QueryDefinition.Selector?) {
+    self.selector = selector
+    guard let value else { return (input, output) = (nil, nil) }
+    // So that a closure which reads its own observer does not run again from within.
+    if selector != nil { input = value }
+    let selected = selector?.apply(value) ?? value
+    if let output, isSame(output, selected) {
+      input = output === value ? nil : value
+    } else {
+      (output, input) = (selected, selected === value ? nil : value)
+    }
+  }
+
+  /// `==` is not enough: a model may compare only its id, and the app's own writes and edits must always show.
+  private func isSame(_ old: AnyValue, _ new: AnyValue) -> Bool {
+    let comparator = comparator ?? type(of: new).comparator
+    self.comparator = .some(comparator)
+    return comparator?.isEqual(old, new) == true && HiddenChange.between(old, new) == .none
+  }
+
+  private func cursors(of stored: AnyValue, _ definition: QueryDefinition) -> Properties {
+    guard stored !== pages else { return pageFlags }
+    pages = stored
+    var flags: Properties = []
+    flags.insert(.hasNextPage, if: definition.loader.hasPage(.next, in: stored))
+    flags.insert(.hasPreviousPage, if: definition.loader.hasPage(.previous, in: stored))
+    pageFlags = flags
+    return flags
+  }
+}

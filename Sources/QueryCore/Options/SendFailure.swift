@@ -1,0 +1,36 @@
+import Foundation
+
+/// An error that knows how far a mutation's try got. Any other error counts as a refusal.
+package protocol SendFailure: Error {
+  var sendOutcome: SendOutcome { get }
+  /// What the server said, with credentials hidden, for the outbox to keep.
+  var serverReply: (status: Int, body: Data)? { get }
+}
+
+extension SendFailure {
+  package var serverReply: (status: Int, body: Data)? { nil }
+}
+
+/// What is known of a try that failed.
+package enum SendOutcome: Equatable, Sendable {
+  /// The request never reached the server, for a reason that a user can be shown.
+  case notSent(reason: String)
+  /// The server may or may not have applied it.
+  case unknown
+  /// The server is busy with a request that clashes with this one, which may be an earlier try of the same mutation.
+  case conflict
+  /// The server did not apply it.
+  case refused
+}
+
+/// An error that stands for another.
+package protocol WrappingError: Error {
+  var underlyingError: (any Error)? { get }
+}
+
+extension Error {
+  /// This error, or else the one that it wraps, as a failure to send.
+  package var sendFailure: (any SendFailure)? {
+    self as? any SendFailure ?? (self as? any WrappingError)?.underlyingError as? any SendFailure
+  }
+}

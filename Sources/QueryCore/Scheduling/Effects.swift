@@ -1,0 +1,38 @@
+/// What a transition leaves to be done once the lock is released.
+///
+/// The engine cancels the calls first, then tells observers, then takes the steps in order. The arrays are nil until
+/// needed, because most transitions need none of them.
+struct Effects {
+  enum Step {
+    /// Starts a call's task.
+    case launch(Call)
+    case resolve(Promise<AnyValue?>, Result<AnyValue?, any Error>)
+    /// Invalidates what a filter picks, which takes app code to find.
+    case invalidate(QueryFilter)
+    case run(() -> Void)
+    case release(AnyObject)
+  }
+
+  private(set) var cancelledCalls: [Call]?
+  private(set) var steps: [Step]?
+  /// Kept in line, as a plain write retires one object and the end of a fetch two.
+  private var retired: (first: AnyObject?, second: AnyObject?)
+
+  mutating func append(_ step: Step) {
+    if steps == nil { steps = [step] } else { steps?.append(step) }
+  }
+
+  mutating func cancel(_ call: Call) {
+    if cancelledCalls == nil { cancelledCalls = [call] } else { cancelledCalls?.append(call) }
+  }
+
+  mutating func retire(_ object: AnyObject) {
+    if retired.first == nil {
+      retired.first = object
+    } else if retired.second == nil {
+      retired.second = object
+    } else {
+      append(.release(object))
+    }
+  }
+}

@@ -1,0 +1,121 @@
+import Foundation
+
+/// A position in the order of a client's changes. A greater stamp is later.
+package typealias Stamp = UInt64
+
+/// What is known against an entry's data, apart from its age.
+package enum Mark: Comparable, Sendable {
+  case none
+  /// The data may be out of date, so the next trigger refreshes it.
+  case stale
+  /// All of the data is taken to be wrong, and only a full reload ends that.
+  case invalidated
+}
+
+enum PageDirection: Sendable { case next, previous }
+
+/// What a fetch is for.
+enum FetchIntent: Sendable, Equatable {
+  /// All of the entry's data.
+  case refresh
+  /// The first pages of a list, in place of however many it holds.
+  case leadingPages(Int)
+  /// One more page.
+  case page(PageDirection)
+
+  var direction: PageDirection? {
+    if case .page(let direction) = self { direction } else { nil }
+  }
+
+  var addsPage: Bool { direction != nil }
+}
+
+/// What an entry's fetch is doing, as far as observers are told.
+final class FetchActivity: Sendable {
+  let intent: FetchIntent
+  let cause: FetchCause
+  let status: FetchStatus
+  /// The pages that wait for the fetch to end.
+  let queuedIntents: [FetchIntent]
+  let failureCount: Int
+  let failureReason: (any Error)?
+
+  init(
+    intent: FetchIntent, cause: FetchCause, status: FetchStatus, queuedIntents: [FetchIntent], failureCount: Int,
+    failureReason: (any Error)?
+  ) {
+    self.intent = intent
+    self.cause = cause
+    self.status = status
+    self.queuedIntents = queuedIntents
+    self.failureCount = failureCount
+    self.failureReason = failureReason
+  }
+}
+
+/// How an entry's last fetch failed. Each failure is one object, so that observers can tell it from the next.
+final class Failure: Sendable {
+  let error: any Error
+  let date: Date
+  let count: Int
+  let intent: FetchIntent
+
+  init(error: any Error, date: Date, count: Int, intent: FetchIntent) {
+    self.error = error
+    self.date = date
+    self.count = count
+    self.intent = intent
+  }
+}
+
+/// An entry at one moment, to be read outside the lock. All of its observers share one.
+final class EntrySnapshot: Sendable {
+  static let empty: EntrySnapshot = EntrySnapshot(
+    stamp: 0, data: .none, updatedOn: nil, age: nil, mark: .none, failure: nil, fetch: nil, removedAt: 0)
+
+  /// When it was taken, by which an observer ignores one that reaches it late.
+  let stamp: Stamp
+  let data: EditedValue
+  /// Nil without data.
+  let updatedOn: Date?
+  let mark: Mark
+  let failure: Failure?
+  let fetch: FetchActivity?
+  /// When the entry was last removed from under its observers, or zero.
+  let removedAt: Stamp
+  /// How old the data is, or nil if it is stale for everyone.
+  private let age: Interval?
+
+  init(
+    stamp: Stamp, data: EditedValue, updatedOn: Date?, age: Interval?, mark: Mark, failure: Failure?,
+    fetch: FetchActivity?, removedAt: Stamp
+  ) {
+    self.stamp = stamp
+    self.data = data
+    self.updatedOn = updatedOn
+    self.age = age
+    self.mark = mark
+    self.failure = failure
+    self.fetch = fetch
+    self.removedAt = removedAt
+  }
+
+  var hasData: Bool { updatedOn != nil }
+  var fetchStatus: FetchStatus { fetch?.status ?? .idle }
+  var failureCount: Int { fetch?.failureCount ?? failure?.count ?? 0 }
+  var failureReason: (any Error)? { fetch == nil ? failure?.error : fetch?.failureReason }
+
+  func isStale(after staleTime: Interval) -> Bool { age.map { $0 >= staleTime && staleTime != .forever } ?? true }
+
+  /// The status of one who shows data or not, which may be a placeholder.
+  func status(showingData: Bool) -> QueryStatus {
+    failure != nil ? .error : showingData ? .success : fetch != nil ? .loading : .idle
+  }
+
+  /// The same in all but its data.
+  func replacingData(with data: EditedValue) -> EntrySnapshot {
+    EntrySnapshot(
+      stamp: stamp, data: data, updatedOn: updatedOn, age: age, mark: mark, failure: failure, fetch: fetch,
+      removedAt: removedAt)
+  }
+}

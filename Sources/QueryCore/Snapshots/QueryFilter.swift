@@ -1,0 +1,116 @@
+/// Picks entries out of the cache.
+///
+/// Finding entries by key, prefix, type or tag costs in proportion to the matches, not to the cache. Conditions on
+/// their state narrow such a filter:
+///
+/// ```swift
+/// await client.refetchQueries(filter: .tag("books").active().stale())
+/// ```
+public struct QueryFilter: Sendable, CustomStringConvertible {
+  /// The part of a filter that an index answers.
+  package enum Scope: Sendable {
+    case all
+    case exact(any QueryIdentity)
+    /// The key comes along because equal keys can reflect differently, and a key always matches itself.
+    case prefix(QueryPath, key: any QueryIdentity)
+    case type(any QueryIdentity.Type)
+    case tag(String)
+  }
+
+  package let scope: Scope
+  /// The part of a filter that is app code, or depends on an entry's state.
+  package private(set) var condition: (@Sendable (CachedQuery) -> Bool)?
+
+  /// Every entry.
+  public static var all: Self { Self(scope: .all) }
+
+  /// The entries whose paths start with that of `key`, or with `exact` only those of `key` itself.
+  public static func key(_ key: some QueryIdentity, exact: Bool = false) -> Self {
+    Self(scope: exact ? .exact(key) : .prefix(key.queryPath, key: key))
+  }
+
+  /// The entries whose keys are of one type and, if given, satisfy a condition.
+  public static func type<Key: QueryIdentity>(_ type: Key.Type, where: (@Sendable (Key) -> Bool)? = nil) -> Self {
+    let filter = Self(scope: .type(type))
+    guard `where` != nil || type is any PathFamily.Type else { return filter }
+    return filter.where { $0.typedKey(as: type).map { `where`?($0) ?? true } ?? false }
+  }
+
+  /// The entries that have been given a tag.
+  public static func tag(_ tag: String) -> Self { Self(scope: .tag(tag)) }
+
+  /// The entries that satisfy a condition. This one looks at every entry.
+  public static func `where`(_ isIncluded: @escaping @Sendable (CachedQuery) -> Bool) -> Self { all.where(isIncluded) }
+
+  /// Those of this filter's entries that also satisfy a condition.
+  public func `where`(_ isIncluded: @escaping @Sendable (CachedQuery) -> Bool) -> Self {
+    Self(scope: scope) { [condition] in condition?($0) != false && isIncluded($0) }
+  }
+
+  /// Those of this filter's entries that have, or with `false` lack, an enabled and visible observer.
+  public func active(_ isActive: Bool = true) -> Self { self.where { $0.isActive == isActive } }
+
+  /// Those of this filter's entries that are stale, or with `false` fresh.
+  public func stale(_ isStale: Bool = true) -> Self { self.where { $0.isStale == isStale } }
+
+  /// Whether the filter picks `query`.
+  public func matches(_ query: CachedQuery) -> Bool {
+    LockRule.assertUnlocked()
+    return scopeIncludes(query) && condition?(query) != false
+  }
+
+  /// What the filter picks, for logs.
+  public var description: String {
+    let name: String =
+      switch scope {
+      case .all: "all"
+      case .exact(let key): "key \(key.canonical)"
+      case .prefix(let path, _): "prefix \(path)"
+      case .type(let type): "type \(type)"
+      case .tag(let tag): "tag \(tag)"
+      }
+    return condition == nil ? name : "\(name) with a condition"
+  }
+
+  var namesKey: Bool {
+    switch scope {
+    case .exact, .prefix: true
+    case .all, .type, .tag: false
+    }
+  }
+
+  /// Exactly one entry, even if its key is used with other types of data too.
+  package static func entry(_ query: CachedQuery) -> Self {
+    key(query.key, exact: true).where { [kind = query.kind] in $0.kind == kind }
+  }
+
+  /// A prefix in which empty strings at the end stand for "any".
+  static func wildcard(_ key: some QueryIdentity) -> Self {
+    Self(scope: .prefix(key.queryPath.droppingWildcards, key: key))
+  }
+
+  private func scopeIncludes(_ query: CachedQuery) -> Bool {
+    switch scope {
+    case .all: true
+    case .exact(let key): key.isSameKey(as: query.key)
+    case .prefix(let path, let key): key.isSameKey(as: query.key) || query.key.queryPath.starts(with: path)
+    case .type(let type): Swift.type(of: query.key) == (type is any PathFamily.Type ? QueryPath.self : type)
+    case .tag(let tag): query.tags.contains(tag)
+    }
+  }
+}
+
+/// Which invalidated entries are refetched at once. The others fetch when next observed.
+public struct RefetchType: Sendable, Hashable {
+  /// Those with an enabled and visible observer.
+  public static var active: Self { Self(includesActive: true, includesInactive: false) }
+  /// Those without one.
+  public static var inactive: Self { Self(includesActive: false, includesInactive: true) }
+  /// Both.
+  public static var all: Self { Self(includesActive: true, includesInactive: true) }
+  /// Neither.
+  public static var none: Self { Self(includesActive: false, includesInactive: false) }
+
+  let includesActive: Bool
+  let includesInactive: Bool
+}
