@@ -34,7 +34,8 @@ let libraries: [Target] = [
   .target(
     name: "QueryHTTP",
     dependencies: [
-      "QueryCore", "URLErrorSupport", .product(name: "Alamofire", package: "Alamofire", condition: .when(traits: ["Alamofire"])),
+      "QueryCore", "URLErrorSupport",
+      .product(name: "Alamofire", package: "Alamofire", condition: .when(traits: ["Alamofire"])),
     ]),
   .target(name: "QueryPersistence", dependencies: ["QueryCore", "URLErrorSupport"] + sqlite),
   .target(name: "QueryTesting", dependencies: ["QueryCore", "URLErrorSupport"]),

@@ -31,7 +31,8 @@ extension QueryClient {
 
   @discardableResult
   package func persist(
-    to storage: any Storage, account: String? = nil, mutations: [any DurableMutationKey.Type] = [], options: QueryStore.Options = .default,
+    to storage: any Storage, account: String? = nil, mutations: [any DurableMutationKey.Type] = [],
+    options: QueryStore.Options = .default,
     onProblem: (@MainActor (StoreError) -> Void)? = nil
   ) -> QueryStore {
     if let store, store.archive.storage.location == storage.location { return store }
@@ -40,7 +41,8 @@ extension QueryClient {
       self?.afterUpdate { onProblem(problem) }
     }
     let archive = StoreArchive(
-      client: self, account: account, storage: storage, mutations: MutationCatalog(mutations), options: options, problems: problems)
+      client: self, account: account, storage: storage, mutations: MutationCatalog(mutations), options: options,
+      problems: problems)
     archive.open()
     return QueryStore(archive: archive)
   }

@@ -19,7 +19,8 @@ final class StoreArchive: Archive {
   private let writer: StoreWriter
 
   init(
-    client: QueryClient, account: String?, storage: any Storage, mutations: MutationCatalog, options: QueryStore.Options,
+    client: QueryClient, account: String?, storage: any Storage, mutations: MutationCatalog,
+    options: QueryStore.Options,
     problems: ProblemLog
   ) {
     self.account = account

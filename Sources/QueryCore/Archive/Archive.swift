@@ -79,6 +79,8 @@ package enum ArchiveChange: Sendable {
   /// mutation stayed in the outbox, a relaunch would show it twice.
   case together([ArchiveChange])
 
+  static func invalidatedAll(_ filter: QueryFilter) -> ArchiveChange { .markedAll(filter, .invalidated) }
+
   package enum Ending: Sendable {
     case succeeded
     /// `isInDoubt` if the server may have applied one of its tries all the same.

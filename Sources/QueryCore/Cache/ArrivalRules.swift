@@ -95,7 +95,8 @@ enum ArrivalRules {
     // A page says nothing of the pages before it, so it ends neither a mark nor an edit.
     case .page: Consequences(mark: max(mark, markOfAnswer))
     case .write, .reply: Consequences(mark: Mark.none, endedEdits: .allConfirmed, isReported: true)
-    case .update(let basis): Consequences(mark: Mark.none, endedEdits: .absorbed(basis.confirmedLayers), isReported: true)
+    case .update(let basis):
+      Consequences(mark: Mark.none, endedEdits: .absorbed(basis.confirmedLayers), isReported: true)
     case .merge(let basis): Consequences(mark: nil, endedEdits: .absorbed(basis.confirmedLayers))
     case .saved(let savedMark): Consequences(mark: savedMark, isSaved: false)
     case .initialData, .reset: Consequences(mark: Mark.none, isSaved: false)

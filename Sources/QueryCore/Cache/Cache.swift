@@ -90,7 +90,8 @@ final class Cache {
     let details = entry.details
     transition.retire(details.initialData.take())
     guard !details.layers.isEmpty else {
-      return details.initialData = QueryDefinition.InitialData(value: value, date: entry.updatedOn)
+      details.initialData = QueryDefinition.InitialData(value: value, date: entry.updatedOn)
+      return
     }
     for index in details.layers.indices { details.layers[index].isInValue = true }
     (entry.mark, details.needsRefetch, details.refusesInitialData) = (.invalidated, true, true)

@@ -50,9 +50,12 @@ final class EntryPublisher {
 
   func snapshot(of entry: Entry?) -> EntrySnapshot {
     let details = entry?.existingDetails
-    let age = entry.flatMap { $0.expiry(after: .forever) == .never ? transition.now.interval(since: $0.updatedAt) : nil }
+    let age = entry.flatMap {
+      $0.expiry(after: .forever) == .never ? transition.now.interval(since: $0.updatedAt) : nil
+    }
     return EntrySnapshot(
-      stamp: transition.stamp(), data: entry?.editedValue ?? .none, updatedOn: entry?.value == nil ? nil : entry?.updatedOn,
+      stamp: transition.stamp(), data: entry?.editedValue ?? .none,
+      updatedOn: entry?.value == nil ? nil : entry?.updatedOn,
       age: age, mark: entry?.mark ?? .none, failure: details?.failure, fetch: details?.fetch,
       removedAt: details?.removedAt ?? 0)
   }
@@ -102,7 +105,9 @@ final class EntryPublisher {
   /// Saves what the server is known to have: the value with its confirmed edits.
   func save(_ entry: Entry) {
     // Initial data that holds a pending edit would get that edit again after a relaunch.
-    guard entry.isArchived, !entry.layers.contains(where: \.isInValue), let saved = savedValue(of: entry) else { return }
+    guard entry.isArchived, !entry.layers.contains(where: \.isInValue), let saved = savedValue(of: entry) else {
+      return
+    }
     journal.record(.saved(entry.key, saved))
   }
 

@@ -31,7 +31,8 @@ extension QueryClient {
   /// How many of the entries that a filter picks are fetching. Paused and debounced fetches do not count.
   public func fetchingCount(filter: QueryFilter? = nil) -> Int {
     guard let filter else { return engine.read { $0.fetches.fetchingEntries.count } }
-    return engine.transition { $0.fetches.fetchingEntries.map($0.cache.publisher.describe) }.count(where: filter.matches)
+    return engine.transition { $0.fetches.fetchingEntries.map($0.cache.publisher.describe) }.count(
+      where: filter.matches)
   }
 }
 

@@ -17,7 +17,8 @@ extension QueryClient {
     let id = ObjectIdentifier(Value.self)
     // The old one is returned, and so released outside the lock.
     let old = engine.owner.withLock { owner in
-      !replaces && owner.attachments[id] != nil ? owner.attachments[id] : owner.attachments.updateValue(value, forKey: id)
+      !replaces && owner.attachments[id] != nil
+        ? owner.attachments[id] : owner.attachments.updateValue(value, forKey: id)
     }
     return replaces ? value : old as? Value ?? value
   }

@@ -29,7 +29,8 @@ public final class QueryClient: Sendable {
     // Each reads the monitor under the engine's lock, so racing changes cannot leave the two apart.
     monitorTokens = [
       environment.network.signal.follow { signal in engine.transition { $0.setOnline(signal.untrackedValue) } },
-      environment.lifecycle.signal.follow { signal in engine.afterAlarmStops { $0.setForeground(signal.untrackedValue) } },
+      environment.lifecycle.signal.follow { signal in engine.afterAlarmStops { $0.setForeground(signal.untrackedValue) }
+      },
       environment.lifecycle.memoryPressure.listen { engine.transition { $0.relieveMemoryPressure() } },
     ]
     engine.owner.withLock { $0.client = self }

@@ -10,7 +10,8 @@ package final class ClientEnvironment: Sendable {
 
   /// By default time is real, and a debug build prints the warnings.
   package init(
-    network: NetworkMonitor, lifecycle: AppLifecycleMonitor, time: any TimeSource = SystemTime(), ledger: WorkLedger? = nil,
+    network: NetworkMonitor, lifecycle: AppLifecycleMonitor, time: any TimeSource = SystemTime(),
+    ledger: WorkLedger? = nil,
     interceptor: (any Interceptor)? = nil, warn: (@Sendable (String) -> Void)? = nil
   ) {
     self.network = network

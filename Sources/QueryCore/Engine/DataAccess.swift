@@ -98,7 +98,9 @@ struct DataAccess {
         guard components.jobs.mayWrite(caller) else { return true }
         guard entry.isCached else { return false }
         var basis = basis
-        if hasLostRace && update.hasWrittenEntry && entry.value != nil && entry.existingDetails?.removedAt ?? 0 == removedAt {
+        if hasLostRace && update.hasWrittenEntry && entry.value != nil
+          && entry.existingDetails?.removedAt ?? 0 == removedAt
+        {
           basis = Arrival.Basis(of: entry)
           components.transition.afterUnlock { [engine] in
             engine.environment.warn("An updater of \(entry.key) writes to that same key.")
@@ -120,7 +122,8 @@ struct DataAccess {
       let basis = engine.read { _ in Arrival.Basis(of: entry) }
       guard !basis.confirmedLayers.isEmpty, let value = basis.resolve() else { return }
       let isDone = engine.transition { components in
-        !entry.isCached || components.cache.receive(Arrival(.merge(basis), Revision(value: value)), in: entry) == .commit
+        !entry.isCached
+          || components.cache.receive(Arrival(.merge(basis), Revision(value: value)), in: entry) == .commit
       }
       if isDone { return }
     }

@@ -158,7 +158,9 @@ final class Engine: Sendable {
     defer { Self.deliveryDepth -= 1 }
     let (entries, mutations, callbacks) = transition { components in
       if isHop { components.mailbox.isHopScheduled = false }
-      return (components.cache.publisher.takeNews(), components.mutations.takeNews(), components.mailbox.takeCallbacks())
+      return (
+        components.cache.publisher.takeNews(), components.mutations.takeNews(), components.mailbox.takeCallbacks()
+      )
     }
     for news in entries {
       for receiver in news.receivers { receiver?.receive(news.snapshot, from: ObjectIdentifier(self)) }

@@ -101,7 +101,9 @@ struct EntryLoader {
   // MARK: Under the lock
 
   /// What is still to be done outside the lock, or nil if the entry can be made now.
-  private func nextPreparation(of key: some QueryIdentity, after draft: Draft?, in components: Components) -> Preparation? {
+  private func nextPreparation(of key: some QueryIdentity, after draft: Draft?, in components: Components)
+    -> Preparation?
+  {
     let pending = components.cache.layers.pending
     guard let draft, !draft.read.isObsolete else {
       guard draft != nil || components.journal.archive != nil || !pending.isEmpty else { return nil }

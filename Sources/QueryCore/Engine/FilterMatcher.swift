@@ -24,7 +24,9 @@ struct FilterMatcher {
       }
     }
     let candidates = withScope(of: filter, caller: caller) { components, entries in
-      if let diskChange, components.jobs.mayWrite(caller) { components.journal.record(diskChange(filter.sparing(entries))) }
+      if let diskChange, components.jobs.mayWrite(caller) {
+        components.journal.record(diskChange(filter.sparing(entries)))
+      }
       return entries.map { (entry: $0, query: components.cache.publisher.describe($0)) }
     }
     let picked = candidates.filter { condition($0.query) }.map(\.entry)
@@ -51,7 +53,8 @@ struct FilterMatcher {
       return verdict
     }
     if editable.isEmpty, !edit.isOfRow, edit.filter.namesKey, let other = matches.first?.kind.valueType {
-      engine.environment.warn("An edit of \(edit.filter) changes nothing, as it is not for \(other), the type cached there.")
+      engine.environment.warn(
+        "An edit of \(edit.filter) changes nothing, as it is not for \(other), the type cached there.")
     }
     return editable
   }
@@ -67,7 +70,8 @@ struct FilterMatcher {
   }
 
   /// Makes one transition on the entries in a filter's scope, once all that it needs have been indexed.
-  private func withScope<Value>(of filter: QueryFilter, caller: Call?, _ body: (Components, [Entry]) -> Value) -> Value {
+  private func withScope<Value>(of filter: QueryFilter, caller: Call?, _ body: (Components, [Entry]) -> Value) -> Value
+  {
     var lastBatch: [(entry: Entry, path: QueryPath)] = []
     while true {
       var value: Value? = nil
@@ -75,7 +79,9 @@ struct FilterMatcher {
         let index = components.cache.index
         for (entry, path) in lastBatch { index.setPath(path, of: entry) }
         let unindexed = index.entriesWithoutPaths(for: filter.scope)
-        if unindexed.isEmpty { value = body(components, components.jobs.mayWrite(caller) ? index.entries(in: filter.scope) : []) }
+        if unindexed.isEmpty {
+          value = body(components, components.jobs.mayWrite(caller) ? index.entries(in: filter.scope) : [])
+        }
         return unindexed
       }
       if let value { return value }
@@ -96,7 +102,7 @@ struct FilterMatcher {
   func invalidate(_ filter: QueryFilter, refetching type: RefetchType, awaits: Bool) -> [Wait] {
     if type.includesInactive { supplyFetchers(for: filter) }
     let caller = engine.currentCall
-    return withMatches(of: filter, diskChange: { .markedAll($0, .invalidated) }) { components, entries in
+    return withMatches(of: filter, diskChange: ArchiveChange.invalidatedAll) { components, entries in
       var waits: [Wait] = []
       for entry in entries {
         components.cache.invalidate(entry)

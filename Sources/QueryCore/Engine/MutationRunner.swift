@@ -128,7 +128,10 @@ struct MutationRunner {
       return true
     }
     engine.transition { components in
-      guard call.mutation.call === call else { return call.isOpen = false }
+      guard call.mutation.call === call else {
+        call.isOpen = false
+        return
+      }
       components.mutations.retry(call, after: delay, error: error)
     }
     return false

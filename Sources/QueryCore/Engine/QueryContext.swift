@@ -50,7 +50,9 @@ public final class QueryContext: Sendable {
   }
 
   /// Runs app code in this context.
-  func run<Value>(isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value) async rethrows -> Value {
+  func run<Value>(isolation: isolated (any Actor)? = #isolation, _ body: () async throws -> Value) async rethrows
+    -> Value
+  {
     try await QueryContext.$storage.withValue(self, operation: body, isolation: isolation)
   }
 }

@@ -17,7 +17,7 @@ struct SettlementPlanner {
       accountForSavedRows(editableBy: mutation.plan.edits)
     }
     for filter in mutation.plan.invalidates {
-      let entries = engine.matcher.withMatches(of: filter, diskChange: { .markedAll($0, .invalidated) }) { $1 }
+      let entries = engine.matcher.withMatches(of: filter, diskChange: ArchiveChange.invalidatedAll) { $1 }
       settlement.invalidations += entries.map { ($0, filter) }
     }
     return settlement

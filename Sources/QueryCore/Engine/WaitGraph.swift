@@ -64,7 +64,8 @@ final class WaitGraph {
   private func dependencies(of node: Timed) -> [Timed] {
     switch node {
     case let entry as Entry: fetches.fetch(of: entry).map { [$0] } ?? []
-    case let mutation as Mutation where mutation.phase == .queued: mutations.queue.leader(aheadOf: mutation).map { [$0] } ?? []
+    case let mutation as Mutation where mutation.phase == .queued:
+      mutations.queue.leader(aheadOf: mutation).map { [$0] } ?? []
     case let job as Job where job.phase != .finished: awaited[job] ?? []
     default: []
     }

@@ -9,9 +9,15 @@ extension QueryEvent: BufferedEvent {
     var bare = query
     bare.state = query.state.replacingData(with: .none)
     let data = query.state.data
-    return { [bare, kind, date, cause, error, weak base = data.base, weak overlay = data.overlay, isEdited = data.overlay != nil] in
+    return {
+      [
+        bare, kind, date, cause, error, weak base = data.base, weak overlay = data.overlay,
+        isEdited = data.overlay != nil
+      ] in
       var query = bare
-      if overlay != nil || !isEdited { query.state = bare.state.replacingData(with: EditedValue(base: base, overlay: overlay)) }
+      if overlay != nil || !isEdited {
+        query.state = bare.state.replacingData(with: EditedValue(base: base, overlay: overlay))
+      }
       return QueryEvent(kind: kind, query: query, date: date, cause: cause, error: error)
     }
   }

@@ -151,7 +151,8 @@ final class FetchScheduler {
       running.queuedPages.insert(makeFetch(of: running.entry, page, waiters: running.waiters), at: 0)
     }
     let wasAnswered = running.heldAnswer != nil && !running.intent.addsPage
-    let replacement = makeFetch(of: running.entry, order, waiters: requeues || wasAnswered ? Waiters() : running.waiters)
+    let replacement = makeFetch(
+      of: running.entry, order, waiters: requeues || wasAnswered ? Waiters() : running.waiters)
     replace(running, with: replacement)
     return replacement
   }
@@ -190,7 +191,9 @@ final class FetchScheduler {
   /// Places an order, and enrols a task that will await it.
   func wait(for order: FetchOrder, of entry: Entry, _ kind: Wait.Kind, caller: Call?) -> Wait {
     let fetch = request(order, of: entry)
-    if case .whole(let held, _)? = fetch.heldAnswer, !fetch.intent.addsPage { return Wait(endedWith: .success(held.value)) }
+    if case .whole(let held, _)? = fetch.heldAnswer, !fetch.intent.addsPage {
+      return Wait(endedWith: .success(held.value))
+    }
     if case .page(_, let add)? = fetch.heldAnswer, kind == .untilEnd || caller != nil {
       return Wait(endedWith: .success(entry.revision.map(add)?.value))
     }

@@ -22,7 +22,9 @@ extension ObserverCore {
   package func makeRetry() -> @MainActor () -> Void {
     guard let binding else { return {} }
     return { [client] in
-      _ = client.engine.loader.withEntry(binding.definition, settings: binding.source.settings, initialData: nil, caller: nil) {
+      _ = client.engine.loader.withEntry(
+        binding.definition, settings: binding.source.settings, initialData: nil, caller: nil
+      ) {
         $0.fetches.request(FetchOrder(source: binding.source, cause: .refetch), of: $1)
       }
     }
@@ -70,7 +72,9 @@ extension ObserverCore {
     let order = FetchOrder(source: binding.source, cause: cause, rule: rule, intent: intent)
     let caller = engine.currentCall
     defer { refreshIfUnsubscribed() }
-    return engine.loader.withEntry(binding.definition, settings: binding.source.settings, initialData: initialData, caller: caller) {
+    return engine.loader.withEntry(
+      binding.definition, settings: binding.source.settings, initialData: initialData, caller: caller
+    ) {
       $0.waits.wait(for: order, of: $1, kind, caller: caller)
     } ?? Wait(failingWith: .cancelled)
   }

@@ -105,7 +105,9 @@
     }
 
     if let failure = state.entry.failure, let subscription, renders?.isFirstRender(of: failure) == true {
-      client.afterUpdate { [engine] in engine.transition { _ in subscription.entry?.details.failureRendersUntil = .start } }
+      client.afterUpdate { [engine] in
+        engine.transition { _ in subscription.entry?.details.failureRendersUntil = .start }
+      }
     }
   }
 
@@ -149,7 +151,8 @@
 
   private var cachedEntry: EntrySnapshot {
     guard let binding else { return .empty }
-    return engine.data.snapshot(of: binding.definition.key, kind: binding.definition.kind, settings: binding.source.settings)
+    return engine.data.snapshot(
+      of: binding.definition.key, kind: binding.definition.kind, settings: binding.source.settings)
   }
 
   private func show(_ entry: EntrySnapshot) {
@@ -168,7 +171,9 @@
     state = project(entry)
     let changes = state.changes(since: old)
     let isOfClosures = state.entry === old.entry && changes == [.data, .phase]
-    guard renders?.announces(changes, isOfClosures: isOfClosures, canCompare: projection.canCompare) == true else { return }
+    guard renders?.announces(changes, isOfClosures: isOfClosures, canCompare: projection.canCompare) == true else {
+      return
+    }
     // Other views may hold this observer, and have not been evaluated.
     client.afterUpdate { [weak self] in self?.tracker.change(changes) }
   }

@@ -79,7 +79,10 @@
 
   private func select(_ value: AnyValue?, with selector: QueryDefinition.Selector?) {
     self.selector = selector
-    guard let value else { return (input, output) = (nil, nil) }
+    guard let value else {
+      (input, output) = (nil, nil)
+      return
+    }
     // So that a closure which reads its own observer does not run again from within.
     if selector != nil { input = value }
     let selected = selector?.apply(value) ?? value

@@ -27,7 +27,8 @@ final class OptionValues: @unchecked Sendable {  // No lock: it is filled in fir
       && enabled == other.enabled && retry.isSame(as: other.retry) && networkMode == other.networkMode
       && refetchInterval == other.refetchInterval && refetchIntervalInBackground == other.refetchIntervalInBackground
       && backgroundInterval == other.backgroundInterval && debounce == other.debounce
-      && cancelWhenUnobserved == other.cancelWhenUnobserved && keepsEqualData == other.keepsEqualData && tags == other.tags
+      && cancelWhenUnobserved == other.cancelWhenUnobserved && keepsEqualData == other.keepsEqualData
+      && tags == other.tags
       && other.retryDelay == nil && other.throwOnError == nil && other.meta == nil
   }
 

@@ -24,7 +24,8 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
       return try await reload(count, from: initialParam, replacing: held, call, environment)
     }
     guard let direction = call.intent.direction, heldCount > 0 else {
-      return try await reload(heldCount, from: held.pageParams.first ?? initialParam, replacing: held, call, environment)
+      return try await reload(
+        heldCount, from: held.pageParams.first ?? initialParam, replacing: held, call, environment)
     }
     guard let param = param(direction, of: held) else { return .nothing }
     guard !held.holds(param) else { throw QueryError.repeatedCursor }
@@ -35,7 +36,9 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
   }
 
   /// Loads `count` pages in order, each from the cursor of the one before, and stops early if the list has shrunk.
-  private func reload(_ count: Int, from first: PageParam, replacing held: Pages, _ call: FetchCall, _ environment: ClientEnvironment) async throws
+  private func reload(
+    _ count: Int, from first: PageParam, replacing held: Pages, _ call: FetchCall, _ environment: ClientEnvironment
+  ) async throws
     -> Answer
   {
     let earlier = call.progress?.withLock { $0 }
@@ -66,7 +69,9 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
     return call.answer(revision, isUnchanged: isUnchanged, in: environment)
   }
 
-  private func page(at param: PageParam, _ call: FetchCall, _ environment: ClientEnvironment) async throws -> (Page, FetchCall.Revalidation) {
+  private func page(at param: PageParam, _ call: FetchCall, _ environment: ClientEnvironment) async throws -> (
+    Page, FetchCall.Revalidation
+  ) {
     let page = try await environment.fetch(call.key, pageParam: param) { try await fetch(param) }
     return (page, runsKey ? call.takeRevalidation() : FetchCall.Revalidation())
   }

@@ -32,7 +32,9 @@ struct HiddenChange {
     let mirror = Mirror(reflecting: first)
     let isEqual = { (first as? any Equatable)?.isEqual(toValue: second) }
     let isContainer = [.collection, .optional, .dictionary, .set].contains(mirror.displayStyle)
-    guard isContainer || !Self.isOpaque(mirror) else { return isEqual().map { $0 ? .none : .field(path: "") } ?? .unknown }
+    guard isContainer || !Self.isOpaque(mirror) else {
+      return isEqual().map { $0 ? .none : .field(path: "") } ?? .unknown
+    }
 
     let other = Mirror(reflecting: second)
     guard mirror.children.count == other.children.count else { return .field(path: "") }
@@ -44,7 +46,10 @@ struct HiddenChange {
     // Labels differ between the cases of an enum.
     guard fields.map(\.label) == otherFields.map(\.label) else { return .field(path: "") }
     let steps = zip(fields, otherFields).enumerated().map { index, pair in
-      (mirror.displayStyle == .optional ? "" : pair.0.label.map { ".\($0)" } ?? "[\(index)]", pair.0.value, pair.1.value)
+      (
+        mirror.displayStyle == .optional ? "" : pair.0.label.map { ".\($0)" } ?? "[\(index)]", pair.0.value,
+        pair.1.value
+      )
     }
     return compare(steps, depth: depth)
   }

@@ -8,7 +8,8 @@ extension StoredEntry {
     }
     do {
       self.init(
-        id: id, version: Key.persistentVersion, value: try JSON.encode(data), updatedAt: saved.date, isStale: saved.mark == .stale,
+        id: id, version: Key.persistentVersion, value: try JSON.encode(data), updatedAt: saved.date,
+        isStale: saved.mark == .stale,
         isInvalidated: saved.mark == .invalidated, tags: saved.tags, path: SavedPath(declaredBy: key)?.text,
         validators: saved.validators.isEmpty ? nil : try JSON.encode(saved.validators))
     } catch {
@@ -34,7 +35,9 @@ extension StoredEntry {
     do {
       let validators = try validators.map { try JSON.decode([String?].self, from: $0) } ?? []
       return kind.boxing(try JSON.decode(type, from: value)).map { value in
-        SavedValue(value: value, date: updatedAt, mark: isInvalidated ? .invalidated : isStale ? .stale : .none, tags: tags, validators: validators)
+        SavedValue(
+          value: value, date: updatedAt, mark: isInvalidated ? .invalidated : isStale ? .stale : .none, tags: tags,
+          validators: validators)
       }
     } catch {
       throw StoreError(.notDecodable, "The saved data of \(Key.self) no longer decodes as \(type): \(error).")
