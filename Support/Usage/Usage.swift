@@ -146,6 +146,15 @@ struct BookScreen: View {
   }
 }
 
+struct LazyRow: View {
+  @Query<Book> var book
+  init(id: Int) { _book = Query(BookQuery(id: id)).startingOnAppear() }
+  var body: some View {
+    Text(book.data?.title ?? "").attach(_book)
+    UseQuery(BookQuery(id: 1)) { Text($0.data?.title ?? "") }.startingOnAppear()
+  }
+}
+
 @MainActor final class BookSearch: FetchProtocol {
   var term = ""
   func fetch() async throws -> [Book] { try await API.search(term) }

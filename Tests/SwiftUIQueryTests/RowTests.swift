@@ -34,7 +34,7 @@ import Testing
           Row(Query(key: "a", fetch: key.run, select: { $0.count }))
           Row(Query(fetch: key.run))
           Row(Query("search", fetcher: search))
-          Row(PhaseQuery(key))
+          Row(PhaseQuery(key).startingOnAppear())
           Row(Queries([key]))
           Row(FetcherQuery("search", fetcher: search))
           Row(InfiniteQuery(feed))
@@ -45,7 +45,7 @@ import Testing
           UseQuery(key) { _ in Text("row") }
           UseQuery(key: "a", queryFn: key.run, staleTime: 1, throwOnError: true) { _ in Text("row") }
           UseQuery(key: "a", queryFn: key.run, select: { $0.count }, content: { _ in Text("row") })
-          UseInfiniteQuery(feed) { _ in Text("row") }
+          UseInfiniteQuery(feed) { _ in Text("row") }.startingOnAppear()
           UseInfiniteQuery(
             key: "pages", queryFn: feed.run, initialPageParam: 0, getNextPageParam: { _, _, _, _ in nil },
             select: { $0 }, content: { _ in Text("row") })
@@ -94,5 +94,91 @@ import Testing
     stage.host.scroll(to: 2..<4)
     await stage.wait(12, step: 4)
     #expect(stage.requests.sorted() == ["0", "1", "2", "2", "3", "3"])
+  }
+
+  /// A row that branches, in the form of the manual's first example.
+  func branching(_ key: Item, options: QueryOptions = .default) -> some View {
+    UseQuery(key, options: options) { item in
+      switch item.phase {
+      case .success(let text): Text(text)
+      case .error: Text("error")
+      case .pending: ProgressView()
+      case .idle: EmptyView()
+      }
+    }
+    .startingOnAppear()
+  }
+
+  @Test(arguments: System.allCases) func rowsThatBranchCanStartOnAppearing(system: System) async {
+    let stage = Stage(system, visibleRows: 0..<3, options: QueryOptions(refetchInterval: .seconds(10)))
+    stage.show { List(0..<2000, id: \.self) { branching(stage.key("\($0)")) } }
+    #expect(stage.lines == ["(loading)", "(loading)", "(loading)"])
+    await stage.test.advance(by: .seconds(1))
+    stage.host.scroll(to: 2..<4)
+    await stage.wait(12, step: 12)
+    #expect(stage.requests.sorted() == ["0", "1", "2", "2", "3", "3"])
+  }
+
+  @Test(arguments: System.allCases) func nothingButAppearingStartsAWaitingQuery(system: System) async {
+    let (stage, other) = (Stage(system, visibleRows: 0..<0), TestQueryClient())
+    other.client.setQueryData(stage.key("b"), data: "cached")
+    for (name, isEnabled, test) in [
+      ("a", false, stage.test), ("a", true, stage.test), ("b", true, stage.test), ("b", true, other),
+    ] {
+      stage.show(client: test.client) { List { branching(stage.key(name), options: QueryOptions(enabled: isEnabled)) } }
+      test.start { [client = test.client] in await client.invalidateQueries() }
+      await stage.host.settle { await test.settle() }
+    }
+    #expect(stage.requests.isEmpty)
+    stage.host.scroll(to: 0..<1)
+    #expect(stage.text == "cached")
+    await stage.host.settle { await other.settle() }
+    #expect(stage.requests == ["b"])
+  }
+
+  @Test(arguments: System.allCases) func aWaitingQueryThrowsNoEarlierError(system: System) async {
+    let stage = Stage(system, visibleRows: 0..<0)
+    stage.server.failing = ["a"]
+    stage.test.start { [client = stage.client, key = stage.key("a")] in await client.prefetchQuery(key) }
+    await stage.wait()
+    stage.server.failing = []
+    stage.show { List { branching(stage.key("a"), options: QueryOptions(throwOnError: true)) }.errorBoundary() }
+    await stage.wait()
+    stage.host.scroll(to: 0..<1)
+    await stage.wait()
+    #expect(stage.text == "a2")
+  }
+
+  @Test(arguments: System.allCases) func everyWrapperAndViewCanWait(system: System) async {
+    struct Attached<Wrapper: DynamicProperty & ViewLifecycleAttachable>: View {
+      let wrapper: Wrapper
+      var body: some View { Text("row").attach(wrapper) }
+    }
+    let stage = Stage(system, visibleRows: 0..<0)
+    stage.show {
+      List {
+        Attached(wrapper: Query(stage.key("b")).startingOnAppear())
+        Attached(wrapper: PhaseQuery(stage.key("c")).startingOnAppear())
+        Attached(wrapper: Queries([stage.key("d")]).startingOnAppear())
+        Attached(wrapper: FetcherQuery("a", fetcher: FetcherQueryTests.Search(server: stage.server)).startingOnAppear())
+        Attached(wrapper: InfiniteQuery(Feed(sizes: [1], server: stage.server)).startingOnAppear())
+        UseInfiniteQuery(Feed(sizes: [2], server: stage.server)) { _ in Text("row") }.startingOnAppear()
+      }
+    }
+    await stage.wait()
+    #expect(stage.requests.isEmpty)
+    stage.host.scroll(to: 0..<6)
+    await stage.wait()
+    #expect(stage.requests.sorted() == ["0", "0", "a", "b", "c", "d"] && stage.test.warnings.isEmpty)
+  }
+
+  @Test(arguments: System.allCases) func aWaitingQueryThatIsNotAttachedSaysSo(system: System) async {
+    let stage = Stage(system)
+    for _ in 1...2 {
+      stage.show { Probe(Query(stage.key("a")).startingOnAppear()) }
+      await stage.wait()
+    }
+    #expect(stage.text == "loading" && stage.requests.isEmpty)
+    #expect(stage.test.warnings.count == 1 && stage.test.warnings[0].contains("attach"))
   }
 }

@@ -12,7 +12,7 @@ extension ObserverCore {
 
   /// The failure that is due to an error boundary, if any. Its `id` is one object for each failure.
   package var boundaryFailure: (id: AnyObject, error: any Error)? {
-    guard state.entry.fetch == nil, let failure = state.entry.failure,
+    guard !awaitsVisibility, state.entry.fetch == nil, let failure = state.entry.failure,
       binding?.source.settings.throwOnError.includes(failure.error) == true
     else { return nil }
     return (failure, failure.error)

@@ -39,6 +39,8 @@
   private var stamp: Stamp = 0
   private var isSubscribed: Bool = false
   private var isVisible: Bool = true
+  /// It follows its entry, but fetches by itself only once it has been visible.
+  private(set) var awaitsVisibility: Bool = false
   /// Nil unless it is a view's.
   private var renders: RenderLog?
 
@@ -111,16 +113,22 @@
     }
   }
 
+  /// Puts off every automatic fetch until `setVisible(true)`. Call it before the first render.
+  package func waitUntilVisible() { (isVisible, awaitsVisibility) = (false, true) }
+
   /// A hidden observer stops polling and counts as inactive. Shown again, it applies `refetchOnAppear`.
   package func setVisible(_ isVisible: Bool) {
     guard isVisible != self.isVisible else { return }
-    self.isVisible = isVisible
+    let wasWaiting = awaitsVisibility
+    (self.isVisible, awaitsVisibility) = (isVisible, false)
     guard let subscription, let binding else { return }
     let fetch = isVisible ? automaticFetch(binding.source.settings, cause: .appear) : nil
-    engine.transition(.deferred) { components in
+    let entry = engine.transition(.deferred) { components in
       components.subscriptions.setVisible(isVisible, subscription)
       if let fetch { components.subscriptions.consider(fetch, for: subscription) }
+      return wasWaiting ? components.cache.publisher.snapshot(of: subscription.entry) : nil
     }
+    if let entry { showSilently(entry) }
   }
 
   // MARK: Following the entry
@@ -182,7 +190,9 @@
     guard let binding else { return .idle }
     stamp = max(stamp, entry.stamp)
     if entry.hasData { releasePrevious() }
-    return projection.project(entry, shaper: binding.shaper, staleTime: binding.staleTime, previous: previous)
+    let state = projection.project(entry, shaper: binding.shaper, staleTime: binding.staleTime, previous: previous)
+    let isAboutToLoad = awaitsVisibility && binding.source.settings.isEnabled && state.status == .idle
+    return isAboutToLoad ? ObservedState(aboutToLoad: state) : state
   }
 
   // MARK: Changing request
@@ -193,7 +203,9 @@
     if definition === binding?.definition { return nil }
     let (old, new) = (binding, Binding(definition, engine: engine, replacing: binding))
     binding = new
-    if let old, let new, new.definition.namesSameEntry(as: old.definition) {
+    // Staying would fetch on becoming enabled.
+    let mayStay = !awaitsVisibility || old?.source.settings.isEnabled == new?.source.settings.isEnabled
+    if mayStay, let old, let new, new.definition.namesSameEntry(as: old.definition) {
       return stay(changing: old, to: new, delivery: delivery)
     }
     if let old { keepData(of: old.definition) }
@@ -223,7 +235,7 @@
       return .empty
     }
     let settings = binding.source.settings
-    let fetch = automaticFetch(settings, cause: cause)
+    let fetch = awaitsVisibility ? nil : automaticFetch(settings, cause: cause)
     let (old, new) = (subscription, Subscription(receiver: self, source: binding.source, isVisible: isVisible))
     subscription = new
     // An observer belongs to the screen, so it has no caller even if it is made from within a fetcher.
@@ -232,7 +244,7 @@
     ) { components, entry in
       components.subscriptions.attach(new, to: entry)
       if let old { components.subscriptions.detach(old) }
-      components.subscriptions.consider(fetch, for: new)
+      if let fetch { components.subscriptions.consider(fetch, for: new) }
       return components.cache.publisher.snapshot(of: entry)
     } ?? .empty
   }
@@ -263,5 +275,12 @@
   private func releasePrevious() {
     guard previous != nil, let copy = previous.take() else { return }
     engine.transition(.deferred) { $0.previousData.release(copy) }
+  }
+}
+
+extension ObservedState {
+  /// A query that starts when its view appears does not say idle: views often show nothing for that, and never appear.
+  fileprivate init(aboutToLoad idle: ObservedState) {
+    (entry, data, status, flags) = (idle.entry, idle.data, .loading, idle.flags.union(.isLoading))
   }
 }

@@ -15,6 +15,8 @@ import SwiftUI
   @Environment(\.queryEnvironment) private var environment: QueryEnvironment
   @StateObject private var store: Store = Store()
   private let ownClient: QueryClient?
+  /// Only the value that the view first has counts.
+  var startsOnAppear: Bool = false
 
   /// `client` takes the place of the environment's.
   init(client: QueryClient?) { ownClient = client }
@@ -28,6 +30,7 @@ import SwiftUI
   func observer<Observer: AnyObject>(_ make: (QueryClient, ViewLink) -> Observer) -> Observer {
     let store = self.store
     if let kept = store.observer { return unsafeDowncast(kept, to: Observer.self) }
+    if startsOnAppear { store.link.waitForAppearance() }
     let made = make(ownClient ?? environment.client, store.link)
     store.observer = made
     return made

@@ -50,7 +50,7 @@ import SwiftUI
       queryDidChange?(query)
       query.reporter?.report()
     }
-    query.setVisible(visibility.isVisible)
+    if visibility.awaitsAppearance { query.waitUntilVisible() } else { query.setVisible(visibility.isVisible) }
   }
 
   /// Adopts the only query of a view.
@@ -69,10 +69,21 @@ import SwiftUI
   // MARK: The view
 
   func viewWillUpdate(in environment: QueryEnvironment, client: QueryClient) {
-    (self.client, usesObservation, belongsToView) = (client, environment.usesObservation, true)
+    self.client = client
+    if !belongsToView && visibility.awaitsAppearance { afterUpdate { $0.warnIfUnattached() } }
+    (usesObservation, belongsToView) = (environment.usesObservation, true)
     if outerBoundary !== environment.boundary { outerBoundary = environment.boundary }
     // For an app that calls `onAppear()` itself. `attach` knows better, as an update need not redraw.
     if !isAttached { _ = beginRedraw() }
+  }
+
+  /// Call before adopting any query.
+  func waitForAppearance() { visibility.waitForAppearance() }
+
+  private func warnIfUnattached() {
+    guard visibility.awaitsAppearance, !isAttached else { return }
+    client?.environment.warn(
+      "A query with startingOnAppear() is not attached, so it never starts. Put attach(_:) on its view's whole body.")
   }
 
   /// Runs `action` once SwiftUI has finished evaluating views, when it may be told of changes again.

@@ -6,7 +6,9 @@
 /// Content that its own query empties, like a banner with no news, disappears too, but must go on polling to come
 /// back. So a disappearance is ignored during a redraw for a change of the query, unless content has been drawn in it.
 struct Visibility {
-  private(set) var isVisible: Bool = true
+  private(set) var isVisible: Bool = true { didSet { if isVisible { awaitsAppearance = false } } }
+  /// The view's queries start only when it is first visible, and it has not been yet.
+  private(set) var awaitsAppearance: Bool = false
   /// The number of the current redraw, while it may have emptied the content.
   private(set) var doubtfulRedraw: Int?
   private var redrawCount: Int = 0
@@ -36,6 +38,8 @@ struct Visibility {
   mutating func endRedraw() { doubtfulRedraw = nil }
 
   // MARK: Appearances
+
+  mutating func waitForAppearance() { (isVisible, awaitsAppearance) = (false, true) }
 
   mutating func contentDidAppear() {
     appearedCount += 1

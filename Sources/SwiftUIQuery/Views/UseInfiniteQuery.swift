@@ -6,7 +6,7 @@ public struct UseInfiniteQuery<Page: Sendable, PageParam: Sendable, Content: Vie
   /// Gives the parameter of the page beyond one end of the list, or nil if there is none.
   public typealias Neighbour = InfiniteQueryRequest<Page, PageParam>.Neighbour
 
-  private let query: InfiniteQuery<Page, PageParam>
+  var query: InfiniteQuery<Page, PageParam>
   private let content: (InfiniteQueryObserver<Page, PageParam>) -> Content
 
   /// A view of a request. A nil request waits, idle.

@@ -9,7 +9,7 @@ import SwiftUI
 /// }
 /// ```
 public struct UseQuery<Value: Sendable, Content: View>: View {
-  private let query: Query<Value>
+  var query: Query<Value>
   private let content: (QueryObserver<Value>) -> Content
 
   /// A view of a request. A nil request waits, idle.

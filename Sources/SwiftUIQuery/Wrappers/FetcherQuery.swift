@@ -25,7 +25,7 @@ import SwiftUI
 /// The first fetcher is kept for the life of the view. If it is an `ObservableObject`, its changes redraw the view.
 /// They fetch nothing until `refetch` is called.
 @MainActor @propertyWrapper public struct FetcherQuery<Fetcher: FetchProtocol>: @preconcurrency DynamicProperty {
-  private let binding: ObserverBinding
+  var binding: ObserverBinding
   private let request: ((Fetcher) -> QueryRequest<Fetcher.Output>)?
   private let offered: Fetcher?
   @StateObject private var keeper: FetcherKeeper<Fetcher>

@@ -8,7 +8,7 @@ import SwiftUI
 /// ```
 @MainActor @propertyWrapper
 public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrency DynamicProperty {
-  private let binding: ObserverBinding
+  var binding: ObserverBinding
   private let definition: QueryDefinition?
 
   /// The list's state and actions. Read it in `body` or in an action, not in the view's initializer.

@@ -7,7 +7,7 @@ import SwiftUI
 /// @PhaseQuery(BookQuery(id: 1)) private var book
 /// ```
 @MainActor @propertyWrapper public struct PhaseQuery<Value: Sendable>: DynamicProperty {
-  private let query: Query<Value>
+  var query: Query<Value>
 
   /// The state to switch over. It is `success` whenever there is data.
   public var wrappedValue: QueryPhase<Value> { query.wrappedValue.phase }

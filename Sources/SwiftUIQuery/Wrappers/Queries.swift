@@ -10,7 +10,7 @@ import SwiftUI
 ///
 /// A key keeps its observer wherever it moves in the list, so only a new key fetches.
 @MainActor @propertyWrapper public struct Queries<Value: Sendable>: @preconcurrency DynamicProperty {
-  private let binding: ObserverBinding
+  var binding: ObserverBinding
   private let requests: RequestList<Value>
 
   private var list: ObserverList<Value> { binding.observer { ObserverList(link: $1) } }

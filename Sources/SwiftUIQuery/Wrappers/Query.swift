@@ -17,7 +17,7 @@ import SwiftUI
 /// takes effect in the same render. Parameters are as for `QueryRequest`, and `queryClient` takes the place of the
 /// environment's client.
 @MainActor @propertyWrapper public struct Query<Value: Sendable>: @preconcurrency DynamicProperty {
-  private let binding: ObserverBinding
+  var binding: ObserverBinding
   private let definition: QueryDefinition?
   /// In place of `definition`, for a query whose key only its view knows.
   private var unshared: ((UnsharedKey) -> QueryDefinition)?
