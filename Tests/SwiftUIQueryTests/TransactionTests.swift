@@ -19,6 +19,8 @@ import Testing
     var body: some View { content(inputs.value) }
   }
 
+  let fresh = QueryOptions(staleTime: .forever)
+
   @Test(arguments: System.allCases) func anErrorOfThePreviousAccountStaysOutOfTheBoundary(system: System) async throws {
     struct Form: View {
       @Environment(\.reportError) var reportError
@@ -52,5 +54,64 @@ import Testing
     stage.client.setQueryData(stage.key("a"), data: "")
     await stage.wait(12)
     #expect(stage.text == "new a2")
+  }
+
+  @Test(arguments: System.allCases) func thePreviousAccountsDataNeverShows(system: System) async {
+    let (stage, other) = (Stage(system, options: fresh), TestQueryClient(defaultOptions: fresh))
+    other.client.setQueryData(stage.key("a"), data: "theirs")
+    let account = Inputs(stage.client)
+    stage.show { Following(inputs: account) { Probe(Query(stage.key("a"))).queryClient($0) } }
+    await stage.wait()
+    withAnimation { account.value = other.client }
+    stage.client.setQueryData(stage.key("a"), data: "the previous account's")
+    #expect(stage.text == "theirs")
+    await stage.settle()
+    #expect(stage.text == "theirs")
+  }
+
+  @Test(arguments: System.allCases, [nil, "b"])
+  func thePreviousKeysDataNeverShows(system: System, next: String?) async {
+    let (stage, name) = (Stage(system), Inputs<String?>("a"))
+    stage.show { Following(inputs: name) { Probe(Query($0.map(stage.key))) } }
+    await stage.wait()
+    withAnimation { name.value = next }
+    stage.client.setQueryData(stage.key("a"), data: "the previous key's")
+    await stage.settle()
+    #expect(stage.text == (next == nil ? "idle" : "loading"))
+  }
+
+  @Test(arguments: System.allCases) func thePreviousAccountsMutationDoesNotStayPending(system: System) async throws {
+    let (stage, other) = (Stage(system), TestQueryClient())
+    let account = Inputs(stage.client)
+    stage.show {
+      Following(inputs: account) { client in
+        UseMutation(MutationViewTests.Rename(item: stage.key("a"))) { rename in
+          Button(rename.isPending ? "Sending" : "Send") {
+            withAnimation { account.value = other.client }
+            rename.mutate(parameter: "new")
+          }
+        }
+        .queryClient(client)
+      }
+    }
+    try await stage.tap("Send")
+    await stage.wait(2)
+    #expect(stage.text == "[Send]")
+  }
+
+  @Test(arguments: System.allCases) func aCountThatChangedBeforeAnUnrelatedUpdateIsDrawn(system: System) async {
+    struct Spinner: View {
+      @FetchingCount var count
+      var body: some View { Text("\(count)") }
+    }
+    let (stage, spinner) = (Stage(system), Spinner())
+    for isLoading in [false, true] {
+      stage.show {
+        if isLoading { Probe(Query(stage.key("a"))) }
+        spinner.disabled(isLoading)
+      }
+      await stage.settle()
+    }
+    #expect(stage.lines == ["loading", "1"])
   }
 }
