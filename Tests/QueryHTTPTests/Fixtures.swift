@@ -2,6 +2,7 @@ import Foundation
 import LoopbackServer
 import QueryCore
 import QueryHTTP
+import QueryPersistence
 import QueryTesting
 import Testing
 
@@ -29,6 +30,21 @@ struct Send: HttpJsonMutationKey {
   var method = HTTPMethod.post
   var retryLimit = 0
   func bodyData(for book: Book) -> Book { book }
+}
+
+struct Post: HttpMutationKey, DurableMutationKey {
+  typealias Result = NoContent
+  static let persistentName = "post"
+  var retryLimit = 0
+  var url: String { "/posts" }
+  func bodyData(for text: String) -> String { text }
+}
+
+/// A place for a store, which is removed with it.
+final class Folder: Sendable {
+  let url = FileManager.default.temporaryDirectory.appending(path: UUID().uuidString)
+
+  deinit { try? FileManager.default.removeItem(at: url) }
 }
 
 typealias Reply = LoopbackServer.Response
@@ -87,6 +103,8 @@ extension TestQueryClient {
 
 extension StubTransport {
   var paths: [String] { requests.map(\.url.path) }
+
+  var bodies: [String] { requests.map { String(decoding: $0.body ?? Data(), as: UTF8.self) } }
 
   func sent(_ header: String) -> [String?] { requests.map { $0.headers[header] } }
 }

@@ -69,6 +69,12 @@ import Testing
     #expect(error.isPermanent && (error.underlyingError as? URLError)?.code == .serverCertificateUntrusted)
   }
 
+  @Test func aFailedHandshakeSaysSo() async throws {
+    let url = try #require(Nginx.url).replacingOccurrences(of: "http:", with: "https:")
+    let error = try await failure { try await client.fetchQuery(Get<String>(url: url + "/echo")) }
+    #expect((error.underlyingError as? URLError)?.code == .secureConnectionFailed)
+  }
+
   @Test func errorPagesKeepTheirStatus() async throws {
     let error = try await failure { try await client.fetchQuery(Get<Book>(url: "/missing")) }
     #expect(error.status == 404 && error.response?.text.contains("nginx") == true)

@@ -36,6 +36,18 @@ import Testing
     #expect(rows.allSatisfy { $0.data == .emma })
   }
 
+  @Test func aFreeSlotGoesToWhoeverWantsItNow() async {
+    let rows = await show("/first", "/gone", "/returns", "/passed", "/stays")
+    for row in rows[1...3] { row.unsubscribe() }
+    test.start { [client = test.client] in try await client.fetchQuery(Get<Book>(url: "/awaited")) }
+    await test.settle()
+    test.start { [client = test.client] in try await client.mutate(Send(url: "/save"), parameter: .emma) }
+    await test.advance(by: .seconds(2))
+    rows[2].subscribe()
+    await test.advance(by: .seconds(10))
+    #expect(stub.paths == ["/first", "/save", "/stays", "/awaited", "/returns", "/gone", "/passed"])
+  }
+
   @Test func aCancelledRequestLeavesItsPlace() async {
     let rows = await show("/1", "/2", "/3")
     for url in ["/2", "/1"] {
@@ -72,10 +84,11 @@ import Testing
       _ = try await client?.fetchQuery(Get<Book>(url: "/token", usesAuthentication: false))
       token.withLock { $0 = "new" }
     }
-    let rows = await show("/1", "/2", "/3")
+    let rows = await show("/1", "/2", "/3", "/4")
     await test.advance(by: .seconds(1))
     #expect(stub.paths.sorted() == ["/1", "/2", "/token"])
-    await test.advance(by: .seconds(6))
+    await test.advance(by: .seconds(8))
     #expect(rows.allSatisfy { $0.data == .emma && $0.failureCount == 0 })
+    #expect(stub.requests.filter { $0.url.path == "/4" }.map { $0.headers["Authorization"] } == ["Bearer new"])
   }
 }

@@ -74,9 +74,10 @@ import Testing
     #expect(try await failure { try await site.book() }.retryAfter == .seconds(90))
   }
 
-  @Test func pollingForegroundAndReconnectWaitToo() async throws {
+  @Test(arguments: [429, 403])
+  func pollingForegroundAndReconnectWaitToo(status: Int) async throws {
     let site = try Site(
-      client: test.client, replies: .json(Book.emmaJSON), Reply(status: 429, headers: ["Retry-After": "100"]),
+      client: test.client, replies: .json(Book.emmaJSON), Reply(status: status, headers: ["Retry-After": "100"]),
       .json(#"{"id":1,"title":"Anna"}"#))
     let observer = await observe(QueryOptions(retry: .none, refetchInterval: .seconds(10)))
     await test.advance(by: .seconds(10))

@@ -118,12 +118,11 @@ private struct Pages: HttpInfiniteQueryKey {
     }
     struct Old: Codable { let id: Int }
     struct New: Codable { let id: Int, title: String? }
-    let folder = FileManager.default.temporaryDirectory.appending(path: UUID().uuidString)
-    defer { try? FileManager.default.removeItem(at: folder) }
+    let folder = Folder()
     let server = try LoopbackServer { [tagged] in $0.header("If-None-Match") == nil ? tagged : Reply(status: 304) }
     func launch<Value: Codable & Sendable>(_ type: Value.Type) async throws -> Value {
       let client = Site(client: QueryClient(), server: server).client
-      let store = client.persist(in: folder)
+      let store = client.persist(in: folder.url)
       let value = try await client.fetchQuery(Saved<Value>())
       try await store.close()
       return value

@@ -28,3 +28,17 @@ struct RequestBody {
     }
   }
 }
+
+// MARK: In the outbox
+
+extension RequestBody {
+  /// The type, a line break and the bytes. No body is an empty payload. It is saved, so its format is fixed.
+  static func payload(of body: RequestBody?) -> Data {
+    body.map { Data("\($0.contentType)\n".utf8) + $0.data } ?? Data()
+  }
+
+  init?(payload: Data) {
+    guard let end = payload.firstIndex(of: UInt8(ascii: "\n")) else { return nil }
+    self.init(data: Data(payload[end...].dropFirst()), contentType: String(decoding: payload[..<end], as: UTF8.self))
+  }
+}

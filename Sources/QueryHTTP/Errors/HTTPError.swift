@@ -92,7 +92,7 @@ public struct HTTPError: Error, Sendable {
 
 extension HTTPError: RetryAdvising {
   /// Follows `isPermanent` and `retryAfter`.
-  public var retryAdvice: RetryAdvice { isPermanent ? .permanent : retryAfter.map(RetryAdvice.after) ?? .standard }
+  public var retryAdvice: RetryAdvice { RetryAdvice(isPermanent: isPermanent, delay: retryAfter) }
 }
 
 extension HTTPError: LocalizedError, CustomStringConvertible {
@@ -104,3 +104,22 @@ extension HTTPError: LocalizedError, CustomStringConvertible {
 }
 
 extension HTTPError: WrappingError {}
+
+extension HTTPError: SendFailure {
+  /// A gateway sends these when it has passed a request on, and got no usable answer. The last two are Cloudflare's.
+  private static let gatewayFaults: Set<Int> = [502, 504, 520, 524]
+
+  package var sendOutcome: SendOutcome {
+    if followsAnswer { return .unknown }
+    switch kind {
+    case .connection: return underlyingError?.sendFailure?.sendOutcome ?? .unknown
+    case .status where status == 409: return .conflict
+    case .status: return status.map(Self.gatewayFaults.contains) == true ? .unknown : .refused
+    // The server answered, but what it said could not be read.
+    case .decoding, .unexpectedHTML, .responseTooLarge: return .unknown
+    default: return .refused
+    }
+  }
+
+  package var serverReply: (status: Int, body: Data)? { response.map { ($0.status, $0.body) } }
+}

@@ -62,6 +62,10 @@ extension URLError {
     #if canImport(FoundationNetworking)
       // Linux passes on libcurl's words, but not its code.
       if code == .unknown, localizedDescription.contains("certificate") { return .serverCertificateUntrusted }
+      let handshakeWords = ["SSL_connect", "handshake", "wrong version number"]
+      if code == .unknown, handshakeWords.contains(where: localizedDescription.contains) {
+        return .secureConnectionFailed
+      }
     #endif
     return code
   }

@@ -28,7 +28,10 @@ extension HTTPMutationEndpoint {
   /// Does nothing.
   public func prepare(_ request: inout HTTPRequest, for parameter: Parameter) {}
 
-  func send(_ body: RequestBody?, for parameter: Parameter) async throws -> Result {
+  /// A durable mutation sends the body that was encoded at its submission, and any other the one from `encode`.
+  func send(_ parameter: Parameter, encode: () async throws -> RequestBody?) async throws -> Result {
+    let payload = await QueryContext.current?.payload(for: self)
+    let body = if let payload { RequestBody(payload: payload) } else { try await encode() }
     var exchange = try await Exchange(
       self, url: url(for: parameter), queryItems: queryItems(for: parameter), body: body)
     if let context = QueryContext.current {

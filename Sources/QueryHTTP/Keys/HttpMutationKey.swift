@@ -1,3 +1,5 @@
+import Foundation
+
 /// A mutation that is an HTTP request with a raw body, or with none.
 ///
 /// ```swift
@@ -24,7 +26,16 @@ public protocol HttpMutationKey: HTTPMutationEndpoint {
 extension HttpMutationKey {
   /// Sends the request with the HTTP configuration of the client that runs the key.
   public func run(parameter: Parameter) async throws -> Result {
-    try await send(RequestBody(bodyData(for: parameter), encoder: encoder), for: parameter)
+    try await send(parameter) { try await encodedBody(for: parameter) }
+  }
+
+  /// For the library's own use: encodes the body that every try of a durable mutation sends.
+  public func _payloadEncoder(for parameter: Parameter) -> (@Sendable () async throws -> Data)? {
+    { RequestBody.payload(of: try await encodedBody(for: parameter)) }
+  }
+
+  private func encodedBody(for parameter: Parameter) async throws -> RequestBody? {
+    try await RequestBody(bodyData(for: parameter), encoder: encoder)
   }
 }
 

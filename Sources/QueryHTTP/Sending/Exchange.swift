@@ -17,7 +17,8 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
         "\(Endpoint.self) has no address. Give it `url: String`, or `url(for:)` with the type of its parameter.")
     }
     self.endpoint = endpoint
-    let caller = Caller(try QueryClient.requireRunning())
+    let caller = try Caller()
+    try await caller.confirmAccount()
     let configuration = try QueryClient.requireRunning().http
     pipeline = Pipeline(for: endpoint, caller: caller, configuration: configuration)
     deadline = caller.time.now + Interval(endpoint.deadline)
@@ -68,7 +69,9 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
 
   /// Every error leaves through here.
   private func completed(_ error: HTTPError) -> HTTPError {
-    var error = error.naming(request).hiding(pipeline.record.secrets)
+    let record = pipeline.record
+    var error = error.naming(request).hiding(record.secrets)
+    if error.kind == .status, record.redirect?.turnedIntoGetBy != nil { error.followsAnswer = true }
     let limit = max(pipeline.configuration.maxRetryAfter, .zero)
     error.retryAfter = error.retryAfter ?? error.response?.retryAfter(now: time.date).map { min($0, limit) }
     return error

@@ -18,7 +18,7 @@ public struct HTTPAuthentication: Sendable {
   /// - Parameters:
   ///   - header: The name of the field.
   ///   - prefix: What stands before the token in it.
-  ///   - token: Returns the current token, or nil if there is none.
+  ///   - token: Returns the current token, or nil if there is none. `QueryContext.current?.account` says whose.
   ///   - refresh: Obtains a new token and stores it where `token` finds it. A key that it sends must have
   ///     `usesAuthentication` false. Any error but a network failure, a passing server fault or a cancellation is a refusal.
   ///   - onRefused: Called once for a refusal. No refresh is tried again until `token` returns a new token.
@@ -55,15 +55,20 @@ public struct HTTPAuthentication: Sendable {
     request.headers[header].map { $0.dropFirst($0.hasPrefix(prefix) ? prefix.count : 0) }
   }
 
-  func send(_ request: HTTPRequest, for caller: Caller, next: HTTPMiddleware.Next) async throws -> HTTPResponse {
-    guard request.headers[header] == nil else { return try await next(request) }
-    guard let refresher else { return try final(await next(authorized(request, token())), to: request) }
-    let ticket = try await refresher.ticket(for: caller)
-    let response = try await next(authorized(request, ticket.token))
+  func send(_ request: HTTPRequest, through pipeline: Pipeline) async throws -> HTTPResponse {
+    let caller = pipeline.caller
+    guard request.headers[header] == nil else { return try await pipeline.enqueue(request) }
+    guard let refresher else { return try await sendFinally(request, through: pipeline) }
+    // The token is read before the wait for a slot, as `token` may send a request of its own.
+    var ticket = try await refresher.ticket(for: caller)
+    let response = try await pipeline.withSlot(for: request) {
+      if refresher.hasRefreshed(since: ticket) { ticket = try await refresher.ticket(for: caller) }
+      return try await pipeline.transmit(authorized(request, ticket.token))
+    }
     guard rejectsToken(response, to: request) else { return response }
     switch try await refresher.recover(from: ticket, for: caller, within: request.boundedTimeout) {
     case .refreshed:
-      return try final(await next(authorized(request, token())), to: request)
+      return try await sendFinally(request, through: pipeline)
     case .failed(let error):
       throw error
     case .refused:
@@ -84,8 +89,9 @@ public struct HTTPAuthentication: Sendable {
     Origin(response.url ?? request.url) == Origin(request.url) && isExpired(response)
   }
 
-  /// A reply that no refresh follows. A rejection inside a 200 must not pass for a success.
-  private func final(_ response: HTTPResponse, to request: HTTPRequest) throws -> HTTPResponse {
+  /// A try that no refresh follows. A rejection inside a 200 must not pass for a success.
+  private func sendFinally(_ request: HTTPRequest, through pipeline: Pipeline) async throws -> HTTPResponse {
+    let response = try await pipeline.enqueue(authorized(request, token()))
     guard response.status < 400, rejectsToken(response, to: request) else { return response }
     throw HTTPError(.authenticationRefused, "The server rejected the token.", response: response)
   }

@@ -43,7 +43,7 @@ public struct HTTPConfiguration: Sendable {
   /// The longest wait that a `Retry-After` field can impose. The default is one hour.
   public var maxRetryAfter: Duration = .seconds(3600)
 
-  /// A configuration. Without a `transport`, it uses URLSession.
+  /// A configuration. Without a `transport`, it uses URLSession, with cookies in memory for each client and account.
   public init(
     baseURL: String? = nil, headers: HTTPHeaders = [:], authentication: HTTPAuthentication? = nil,
     middleware: [HTTPMiddleware] = [], decoder: JSONDecoder = .http(), encoder: JSONEncoder = .http(),
@@ -55,7 +55,7 @@ public struct HTTPConfiguration: Sendable {
     self.middleware = middleware
     self.decoder = decoder
     self.encoder = encoder
-    self.transport = transport ?? URLSessionTransport.shared
+    self.transport = transport ?? DefaultTransport()
   }
 
   func trusts(_ url: URL) -> Bool {

@@ -44,29 +44,31 @@ struct Pipeline: Sendable {
   private func authenticate(_ request: HTTPRequest) async throws -> HTTPResponse {
     guard usesAuthentication, let authentication = configuration.authentication, configuration.trusts(request.url)
     else { return try await enqueue(request) }
-    return try await authentication.send(request, for: caller) { try await enqueue($0) }
+    return try await authentication.send(request, through: self)
   }
 
-  /// A slot is held for the transfer alone, so requests that wait for a token keep no other from being sent.
-  private func enqueue(_ request: HTTPRequest) async throws -> HTTPResponse {
-    // It comes last, to cover what middleware and tokens add.
-    try request.validate()
+  func enqueue(_ request: HTTPRequest) async throws -> HTTPResponse {
+    try await withSlot(for: request) { try await transmit(request) }
+  }
+
+  /// A slot is held for the transfer alone, so requests that wait for a refresh keep no other from being sent.
+  func withSlot(for request: HTTPRequest, _ send: () async throws -> HTTPResponse) async throws -> HTTPResponse {
     // A refresh may send its key through the client, and then only this tells that key from others.
     let mayBeRefresh = !usesAuthentication && configuration.authentication?.isRefreshing == true
-    guard !isLongPoll, !mayBeRefresh, let origin = Origin(request.url) else { return try await transmit(request) }
-    return try await caller.queue.withSlot(at: origin, limit: configuration.maxRequestsPerOrigin, for: caller) {
-      try await transmit(request)
-    }
+    guard !isLongPoll, !mayBeRefresh, let origin = Origin(request.url) else { return try await send() }
+    return try await caller.queue.withSlot(at: origin, limit: configuration.maxRequestsPerOrigin, for: caller, send)
   }
 
-  private func transmit(_ finished: HTTPRequest) async throws -> HTTPResponse {
+  /// The checks that hold for every transport. They come last, to cover what middleware and tokens add.
+  func transmit(_ finished: HTTPRequest) async throws -> HTTPResponse {
+    try finished.validate()
     var request = finished
     if validator?.holds(for: request) == false { request.setConditions(from: nil) }
     recorded.withLock { record in
       record.secrets.insert(from: request.headers)
       if let token = configuration.authentication?.token(in: request) { record.secrets.insert(token) }
     }
-    try Task.checkCancellation()
+    try await caller.confirmAccount()
     let response: HTTPResponse
     do {
       response = completed(try await configuration.transport.send(request), to: request)

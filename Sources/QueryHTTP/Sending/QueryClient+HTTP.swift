@@ -12,15 +12,12 @@ extension QueryClient {
   ///
   /// It uses the client's HTTP configuration, but none of the key's query options: nothing is shared or retried.
   public func send<Key: HttpQueryKey>(_ key: Key) async throws -> Key.Result {
-    try await Self.$sender.withValue(self) { try await key.run() }
+    try await withContext { try await key.run() }
   }
-
-  @TaskLocal private static var sender: QueryClient?
 
   /// The client that is running the current key: the shared one if `run()` was called directly, and nil if it has
   /// been released. Its keys must not go on with another client's credentials.
   static var running: QueryClient? {
-    if let sender { return sender }
     guard let context = QueryContext.current else { return QueryClientProvider.shared.queryClient }
     return context.client
   }

@@ -4,11 +4,8 @@ import Foundation
   import FoundationNetworking
 #endif
 
-/// The default transport, over a `URLSession` of its own.
+/// A transport over a `URLSession` of its own. Its cookies last as long as it does, whatever the account.
 public final class URLSessionTransport: HTTPTransport {
-  /// Serves every client that names no transport, so that they share connections.
-  static let shared: URLSessionTransport = URLSessionTransport()
-
   private static let maxRedirects: Int = 20
 
   private let session: URLSession
