@@ -11,11 +11,11 @@
   ///
   /// The session's redirect and cache handlers are not used. It needs the package trait `Alamofire`.
   public struct AlamofireTransport: HTTPTransport {
-    private let session: Session
+    private let session: Alamofire.Session
     private let interceptor: (any RequestInterceptor)?
 
     /// A transport that sends through `session`, adding `interceptor` to the session's own.
-    public init(session: Session = .default, interceptor: (any RequestInterceptor)? = nil) {
+    public init(session: Alamofire.Session = .default, interceptor: (any RequestInterceptor)? = nil) {
       self.session = session
       self.interceptor = interceptor
     }
@@ -49,6 +49,8 @@
         var response = try HTTPResponse(
           ending: request, head: result.response, body: result.data ?? Data(), error: result.error.flatMap(Self.cause))
         response.turnedIntoGetBy = redirectStatus
+        // Alamofire's handler cannot throw, so a `Location` that it could not follow is reported here.
+        _ = try request.redirected(by: response)
         return response
       } catch let error as URLError where redirectStatus != nil {
         throw HTTPError.connection(error, afterAnswer: true)
