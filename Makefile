@@ -1,7 +1,7 @@
 CODE = Package.swift Sources Support Tests Examples
 STRICT = -Xswiftc -warnings-as-errors
 
-.PHONY: demo test setup build lint format bench size stress kill-test docs
+.PHONY: demo test setup build lint format bench size stress kill-test simulate docs
 .PHONY: check-ios check-api check-snippets check-consumer
 
 # Runs the example app against an embedded server. URL=… fetches a JSON address of yours instead.
@@ -40,6 +40,11 @@ stress: setup
 kill-test: setup
 	swift build --product query-kill-test
 	@.build/debug/query-kill-test $(ARGS)
+
+# Optimized, with the engine's assertions left on.
+simulate: setup
+	swift build -c release --scratch-path .build/simulate -Xswiftc -assert-config -Xswiftc Debug --product query-simulate
+	@.build/simulate/release/query-simulate $(ARGS)
 
 docs: setup
 	Scripts/build-docs

@@ -56,6 +56,9 @@ let support: [Target] = [
     path: "Support/query-bench", exclude: ["tanstack.js"]),
   .executableTarget(
     name: "query-stress", dependencies: ["QueryPersistence", "QueryTesting"], path: "Support/query-stress"),
+  .executableTarget(
+    name: "query-simulate", dependencies: ["QueryHTTP", "QueryPersistence", "QueryTesting"],
+    path: "Support/query-simulate"),
   .target(name: "Replay", dependencies: ["QueryTesting"], path: "Support/Replay"),
   .executableTarget(name: "query-replay", dependencies: ["Replay"], path: "Support/query-replay"),
   .executableTarget(

@@ -1,0 +1,133 @@
+import Foundation
+import QueryHTTP
+import QueryPersistence
+import QueryTesting
+
+/// The user's credentials, which outlive a launch.
+@MainActor final class Keychain {
+  var tokens: [Account: Token] = [:]
+  var current: Account?
+  /// The accounts that were signed out because renewing their token was refused, with that token.
+  var refusals: [(account: Account, token: Token?)] = []
+}
+
+/// One launch of the model app. Its data never goes stale by age, so a screen is right only if the library made it so.
+@MainActor final class App {
+  let test: TestQueryClient
+  let folder: URL
+  private let setup: Setup
+  private let keychain: Keychain
+  private var numbers: [OutboxItem.ID: Int] = [:]
+
+  private(set) var screens: [Route: Screen] = [:]
+  private(set) var problems: [StoreError] = []
+  /// The observers of plain writes, which are all that shows how those end.
+  private(set) var plainWrites: [Int: MutationObserver<Write, Receipt>] = [:]
+
+  var client: QueryClient { test.client }
+  var routes: [Route] { screens.keys.sorted() }
+
+  init(setup: Setup, launch: Int, date: Date, folder: URL, keychain: Keychain, network: Network) {
+    self.setup = setup
+    self.folder = folder
+    self.keychain = keychain
+    let options = QueryOptions(
+      staleTime: .forever, gcTime: setup.collectsEagerly ? .seconds(1) : .seconds(300), retry: .fixed(count: 1))
+    test = TestQueryClient(defaultOptions: options, date: date, recordsCalls: false)
+    client.http = HTTPConfiguration(baseURL: Network.origin)
+    network.connect(test)
+    if setup.hasDeadlines { client.http.deadline = .seconds(30) }
+    // As after an update of the app, each launch would encode a queued write differently from the last.
+    client.http.encoder.outputFormatting = launch.isMultiple(of: 2) ? [.sortedKeys] : [.sortedKeys, .prettyPrinted]
+    client.http.authentication = authentication
+  }
+
+  private var authentication: HTTPAuthentication {
+    let account: @MainActor () -> Account? = { [keychain, setup] in
+      setup.looksUpTokenByAccount ? QueryContext.current?.account.flatMap(Account.init) : keychain.current
+    }
+    return HTTPAuthentication(
+      token: { @MainActor [keychain] in account().flatMap { keychain.tokens[$0]?.text } },
+      refresh: { @MainActor [keychain] in
+        guard let expired = account().flatMap({ keychain.tokens[$0] }) else { throw SignedOut() }
+        let renewed = try await RenewToken().run(parameter: expired)
+        // Like most apps, it does not ask whether the account has changed meanwhile.
+        if let account = account() { keychain.tokens[account] = renewed }
+      },
+      onRefused: { [keychain] _ in
+        guard let account = keychain.current else { return }
+        keychain.refusals.append((account, keychain.tokens.removeValue(forKey: account)))
+      })
+  }
+
+  // MARK: Accounts
+
+  func openStore(of account: Account) {
+    client.persist(account: account.rawValue, in: folder, mutations: [DurableWrite.self]) { [weak self] in
+      self?.problems.append($0)
+    }
+  }
+
+  func signOut() async throws {
+    routes.forEach(close)
+    let store = client.store
+    try await store?.wipe()
+    try await store?.close()
+  }
+
+  // MARK: Screens
+
+  func open(_ route: Route) { screens[route] = Screen(route, client: client) }
+
+  func close(_ route: Route) { screens.removeValue(forKey: route)?.close() }
+
+  // MARK: Writes
+
+  func submit(_ write: Write) {
+    if write.isDurable {
+      MutationObserver(client: client, key: DurableWrite(setup: setup)).mutate(parameter: write)
+    } else {
+      plainWrites[write.number] = MutationObserver(client: client, key: PlainWrite(setup: setup))
+      plainWrites[write.number]?.mutate(parameter: write)
+    }
+  }
+
+  /// The outbox, by the numbers of its writes.
+  var outbox: [Int: OutboxItem] {
+    var items: [Int: OutboxItem] = [:]
+    for item in client.store?.outbox ?? [] {
+      // Decoding each at every step would take most of a run's time.
+      numbers[item.id] = numbers[item.id] ?? item.parameter(of: DurableWrite.self)?.number
+      if let number = numbers[item.id] { items[number] = item }
+    }
+    return items
+  }
+
+  // MARK: Ending
+
+  /// Copies the store's files as they are now, which is what a kill would leave.
+  func copyFiles(to destination: URL) throws {
+    let files = FileManager.default
+    try files.createDirectory(at: destination, withIntermediateDirectories: true)
+    for path in try files.subpathsOfDirectory(atPath: folder.path) {
+      let (from, to) = ("\(folder.path)/\(path)", "\(destination.path)/\(path)")
+      var status = stat()
+      lstat(from, &status)
+      switch status.st_mode & S_IFMT {
+      case S_IFDIR: mkdir(to, 0o700)
+      case S_IFIFO: mkfifo(to, 0o600)
+      default: try Data(contentsOf: URL(fileURLWithPath: from)).write(to: URL(fileURLWithPath: to))
+      }
+    }
+  }
+
+  /// Ends its work and deletes its files. Nothing that it does from here on is seen.
+  func dispose() async {
+    routes.forEach(close)
+    try? await client.store?.close()
+    await test.settle()
+    try? FileManager.default.removeItem(at: folder)
+  }
+}
+
+private struct SignedOut: Error {}

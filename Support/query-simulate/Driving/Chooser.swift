@@ -1,0 +1,117 @@
+import QueryPersistence
+
+/// Picks the steps of a run from its seed.
+///
+/// Each run leaves out about half of the kinds of trouble. With all of them at once, one kind would keep clearing up
+/// after another, as a sign-out does with a wrong cache.
+@MainActor struct Chooser {
+  private enum Kind: CaseIterable {
+    case request, navigate, submit, loadMore, wait
+    case refresh, outbox, foreground, network, kill, switchAccount, signOut, token, session, changeElsewhere
+
+    var isOptional: Bool { ![.request, .navigate, .submit, .wait].contains(self) }
+
+    var weight: Int {
+      switch self {
+      case .request: 30
+      case .submit: 8
+      case .navigate, .wait: 6
+      case .outbox, .network, .kill, .loadMore: 3
+      case .refresh, .foreground, .switchAccount, .token, .changeElsewhere: 2
+      case .signOut, .session: 1
+      }
+    }
+  }
+
+  private static let mishaps: [Network.Fate] = [
+    .answerThroughRedirect, .unreachable, .dropRequest, .timeOut, .dropReply, .redirectToSignIn, .reject(status: 429),
+    .reject(status: 500), .reject(status: 503), .replaceReply(status: 502), .replaceReply(status: 504),
+  ]
+
+  let setup: Setup
+  let length: Int
+  private var dice: Dice
+  private let kinds: [Kind]
+  private let mishaps: [Network.Fate]
+  private let fates: [Network.Fate]
+  private let hasPlainWrites: Bool
+  /// The notes that the user deals with. They are few, so that writes meet.
+  private var notes: [Int]
+  private var lastNumber: Int = 0
+
+  init(seed: Int) {
+    var dice = Dice(seed: seed)
+    setup = Setup(&dice)
+    length = 20 + dice.roll(60)
+    kinds = Kind.allCases.filter { !$0.isOptional || dice.oneIn(2) }.flatMap { Array(repeating: $0, count: $0.weight) }
+    mishaps = Self.mishaps.filter { _ in dice.oneIn(2) }
+    fates =
+      mishaps + Array(repeating: .answer, count: dice.pick([4, 10, 20]))
+      + Array(repeating: .reachServer, count: 4)
+    hasPlainWrites = dice.oneIn(2)
+    notes = (0..<2).map { _ in dice.pick(Array(Server.firstNotes)) }
+    self.dice = dice
+  }
+
+  mutating func next(in run: Run) -> Step {
+    guard let account = run.account else { return .signIn(dice.pick(Account.allCases), tokenFirst: dice.oneIn(2)) }
+    if run.keychain.tokens[account] == nil && dice.oneIn(4) { return .signIn(account, tokenFirst: true) }
+    while true {
+      if let step = step(dice.pick(kinds), in: run, as: account) { return step }
+    }
+  }
+
+  private mutating func step(_ kind: Kind, in run: Run, as account: Account) -> Step? {
+    switch kind {
+    case .request:
+      if !run.server.running.isEmpty {
+        if dice.oneIn(8) { return .finishSlowWrites }
+        // Time for the write to be tried again, and to meet its first try on the server.
+        if dice.oneIn(4) { return .wait(milliseconds: 2100) }
+      }
+      guard !run.network.flights.isEmpty else { return nil }
+      let flight = dice.pick(run.network.flights)
+      // Writes have more to go wrong, so they get more of the trouble.
+      let isUnlucky = flight.request.method == .post && !mishaps.isEmpty && dice.oneIn(4)
+      return .request(flight.label, dice.pick(isUnlucky ? mishaps : fates))
+    case .navigate:
+      let route = dice.pick([.list, .feed, .profile, .note(dice.pick(notes))] as [Route])
+      return run.app.screens[route] == nil ? .open(route) : dice.oneIn(2) ? .close(route) : nil
+    case .submit: return .submit(write(as: account))
+    case .loadMore: return run.app.screens[.feed] == nil ? .open(.feed) : .loadMore
+    case .wait: return .wait(milliseconds: dice.pick([100, 300, 1100, 2100, 8000, 31_000]))
+    case .refresh: return run.app.routes.isEmpty ? nil : .refresh(dice.pick(run.app.routes))
+    case .outbox:
+      let items = run.app.outbox
+      guard !items.isEmpty else { return nil }
+      let number = dice.pick(items.keys.sorted())
+      return items[number]?.status == .failed && !dice.oneIn(4) ? .retry(write: number) : .discard(write: number)
+    case .foreground: return .setForeground(!run.app.test.isAppActive)
+    case .network:
+      return .setNetwork(isUp: !run.network.isUp, monitorSaysUp: !run.network.isUp || dice.oneIn(3))
+    case .kill: return .killAndRelaunch
+    case .switchAccount: return .signIn(account == .ann ? .bob : .ann, tokenFirst: dice.oneIn(2))
+    case .signOut: return .signOut
+    case .token: return .expireToken
+    case .session: return .endSession
+    case .changeElsewhere: return .changeElsewhere(write(as: account))
+    }
+  }
+
+  private mutating func write(as account: Account) -> Write {
+    lastNumber += 1
+    let (note, new) = (dice.pick(notes), 100 + lastNumber)
+    let change: Write.Change =
+      switch dice.roll(16) {
+      case 0..<6: .like(note)
+      case 6..<10: .retitle(note)
+      case 10..<13: .setStatus
+      case 13..<15: .create(new)
+      default: .delete(note)
+      }
+    if change == .create(new) { notes.append(new) }
+    return Write(
+      number: lastNumber, author: account, change: change, isDurable: !hasPlainWrites || dice.oneIn(2),
+      isOrdered: change != .like(note) || dice.oneIn(2), writesReply: dice.oneIn(2), isInvalid: dice.oneIn(12))
+  }
+}

@@ -1,0 +1,254 @@
+import Foundation
+import QueryPersistence
+import QueryTesting
+
+/// One life of the app, the network and the server. Steps happen one at a time, and the client settles after each.
+@MainActor final class Run {
+  /// How long the store may put off saving what is not in the outbox.
+  private static let saveDelay: Duration = .milliseconds(250)
+
+  let setup: Setup
+  let trace: Trace = Trace()
+  let ledger: Ledger = Ledger()
+  let keychain: Keychain = Keychain()
+  let server: Server
+  let network: Network
+  private(set) var app: App
+  private(set) var stepCount: Int = 0
+
+  /// The accounts whose data changed on the server without the library having a chance to note it.
+  var uninformed: Set<Account> = []
+
+  private let folder: URL
+  private var launchCount: Int = 0
+  private var shown: [Route: Screen.State] = [:]
+  /// When anything last happened, and when the app last learned of a change that only its memory may know of.
+  private var lastActivity: Date = .distantPast
+  private var lastUnsavedNews: Date = .distantPast
+
+  init(_ setup: Setup, in folder: URL) {
+    self.setup = setup
+    self.folder = folder
+    server = Server(setup: setup, ledger: ledger)
+    network = Network(server: server, trace: trace)
+    app = App(
+      setup: setup, launch: 0, date: Date(timeIntervalSinceReferenceDate: 800_000_000),
+      folder: folder.appendingPathComponent("0"),
+      keychain: keychain, network: network)
+  }
+
+  func begin() throws {
+    trace.begin("— \(setup) —")
+    try FileManager.default.createDirectory(at: app.folder, withIntermediateDirectories: true)
+    _ = signIn(.ann, tokenFirst: true)
+  }
+
+  var account: Account? { keychain.current }
+  private var now: Date { app.test.clock.date }
+
+  /// Does nothing if the step does not apply, as after the one that led to it was left out.
+  func perform(_ step: Step) async throws {
+    trace.begin(step.description)
+    guard try await start(step) else { return trace.retract() }
+    stepCount += 1
+    if case .wait = step {} else { lastActivity = now }
+    try await settle()
+  }
+
+  private func start(_ step: Step) async throws -> Bool {
+    let (test, client) = (app.test, app.client)
+    switch (step, account) {
+    case (.open(let route), _?) where app.screens[route] == nil:
+      app.open(route)
+    case (.close(let route), _) where app.screens[route] != nil:
+      app.close(route)
+      shown[route] = nil
+    case (.refresh(let route), _):
+      guard let refresh = app.screens[route]?.refresh else { return false }
+      test.start { await refresh() }
+    case (.loadMore, _):
+      guard let feed = app.screens[.feed]?.feed, feed.hasNextPage else { return false }
+      test.start { try await feed.fetchNextPage() }
+    case (.submit(let write), let account) where write.author == account:
+      ledger.add(write)
+      app.submit(write)
+    case (.retry(let number), _):
+      guard let (write, item) = queued(number), item.status == .failed else { return false }
+      ledger.didRetry(write)
+      client.store?.retry(item.id)
+      trace.count(.retriedWrite)
+    case (.discard(let number), _):
+      guard let (write, item) = queued(number) else { return false }
+      ledger.set(.dropped, of: write)
+      client.store?.discard(item.id)
+      trace.count(.discardedWrite)
+    case (.signIn(let account, let tokenFirst), _):
+      return signIn(account, tokenFirst: tokenFirst)
+    case (.signOut, let account?):
+      try await signOut(account)
+
+    case (.wait(let milliseconds), _):
+      await test.advance(by: .milliseconds(milliseconds))
+    case (.setForeground(let isActive), _) where isActive != test.isAppActive:
+      test.isAppActive = isActive
+      if !isActive { trace.count(.background) }
+    case (.setNetwork(let isUp, let saysUp), _) where (isUp, saysUp) != (network.isUp, test.isConnected):
+      (network.isUp, test.isConnected) = (isUp, saysUp)
+      if !isUp { trace.count(saysUp ? .unnoticedOffline : .offline) }
+    case (.killAndRelaunch, _):
+      try await killAndRelaunch()
+
+    case (.request(let label, let fate), _):
+      return try network.decide(fate, for: label)
+    case (.finishSlowWrites, _) where !server.running.isEmpty:
+      try server.finishRunning { _ in true }
+    case (.expireToken, let account?):
+      server.expireToken(of: account)
+    case (.endSession, let account?):
+      server.endSession(of: account)
+    case (.changeElsewhere(let write), let account?):
+      server.apply(write, as: account)
+      invalidateAll()
+      trace.count(.changeElsewhere)
+    default:
+      return false
+    }
+    return true
+  }
+
+  func invalidateAll() {
+    app.test.start { [client = app.client] in await client.invalidateQueries() }
+    lastUnsavedNews = now
+  }
+
+  private func queued(_ number: Int) -> (Write, OutboxItem)? {
+    guard let record = ledger.unfinished(of: account).first(where: { $0.write.number == number }) else { return nil }
+    return app.outbox[number].map { (record.write, $0) }
+  }
+
+  // MARK: Accounts and launches
+
+  private func signIn(_ next: Account, tokenFirst: Bool) -> Bool {
+    guard next != account || keychain.tokens[next] == nil else { return false }
+    if next != account {
+      dropPlainWrites()
+      if account != nil { trace.count(.accountSwitch) }
+    }
+    if !tokenFirst { app.openStore(of: next) }
+    keychain.tokens[next] = keychain.tokens[next] ?? server[next].token
+    keychain.current = next
+    if tokenFirst { app.openStore(of: next) }
+    return true
+  }
+
+  private func signOut(_ account: Account) async throws {
+    for record in ledger.unfinished(of: account) { ledger.set(.dropped, of: record.write) }
+    try await app.signOut()
+    (keychain.current, keychain.tokens[account], shown) = (nil, nil, [:])
+    uninformed.remove(account)
+    trace.count(.signOut)
+    await app.test.settle()
+    let left = try FileManager.default.subpathsOfDirectory(atPath: app.folder.path)
+    if let file = left.sorted().last(where: { $0.contains(account.rawValue) }) {
+      throw Violation(.survivedWipe, "\(file) is still there.")
+    }
+  }
+
+  private func killAndRelaunch() async throws {
+    trace.count(network.flights.contains { $0.request.method == .post } ? .killWhileSending : .kill)
+    let hadPlainWrites = dropPlainWrites()
+    if let account, !isSaved(since: lastUnsavedNews) { uninformed.insert(account) }
+    let expected = isSaved(since: lastActivity) && !hadPlainWrites ? shown : [:]
+
+    let (dead, routes) = (app, app.routes)
+    launchCount += 1
+    let files = folder.appendingPathComponent("\(launchCount)")
+    try dead.copyFiles(to: files)
+    try network.abandonAll()
+    await dead.dispose()
+
+    app = App(setup: setup, launch: launchCount, date: now + 1, folder: files, keychain: keychain, network: network)
+    app.test.isConnected = dead.test.isConnected
+    if let account { app.openStore(of: account) }
+    for route in routes {
+      app.open(route)
+      guard let before = expected[route], let first = app.screens[route]?.state, first.content != before.content
+      else { continue }
+      throw Violation(.relaunchDiffers, "\(route) showed \(before), and its first frame now shows \(first).")
+    }
+  }
+
+  private func isSaved(since date: Date) -> Bool {
+    !app.test.isAppActive || .seconds(now.timeIntervalSince(date)) > Self.saveDelay + .milliseconds(5)
+  }
+
+  /// Plain writes end with their launch or their account's session, and nothing on disk says that they were sent.
+  @discardableResult
+  private func dropPlainWrites() -> Bool {
+    let pending = ledger.unfinished(of: account).filter { !$0.write.isDurable && $0.status == .pending }
+    for record in pending {
+      ledger.set(.dropped, of: record.write)
+      uninformed.insert(record.write.author)
+    }
+    return !pending.isEmpty
+  }
+
+  // MARK: After each step
+
+  func settle() async throws {
+    await app.test.advance(by: .milliseconds(1))
+    while network.releaseFailure() { await app.test.settle() }
+    try checkWrites()
+    try network.update()
+    try checkScreens()
+    try checkRefusals()
+    if let problem = app.problems.first { throw Violation(.storeProblem, "\(problem.kind)") }
+  }
+
+  private func checkWrites() throws {
+    var outbox = app.outbox
+    for record in ledger.unfinished(of: account) where record.write.isDurable || record.status == .pending {
+      let write = record.write
+      let status: Ledger.Status =
+        if write.isDurable {
+          outbox.removeValue(forKey: write.number).map { $0.status == .pending ? .pending : .failed } ?? .succeeded
+        } else {
+          app.plainWrites[write.number].map { $0.isPending ? .pending : $0.isError ? .failed : .succeeded } ?? .pending
+        }
+      guard status != record.status else { continue }
+      trace.note("#\(write.number) is \(status == .succeeded ? "over" : "\(status)")")
+      if status == .succeeded { try ledger.didEnd(write) } else { ledger.set(status, of: write) }
+      lastActivity = now
+      if !write.isDurable { lastUnsavedNews = now }
+    }
+    if let number = outbox.keys.min() {
+      throw Violation(.revivedWrite, "#\(number) is in the outbox, although it has ended or is another account's.")
+    }
+  }
+
+  private func checkScreens() throws {
+    for route in app.routes {
+      guard let state = app.screens[route]?.state, state != shown[route] else { continue }
+      shown[route] = state
+      lastActivity = now
+      trace.note("\(route) shows \(state)")
+      if let owner = state.content?.owners.first(where: { $0 != account }) {
+        throw Violation(.crossedAccounts, "\(route) shows data of \(owner).")
+      }
+      if let notes = state.content?.notes, Set(notes.map(\.id)).count < notes.count {
+        throw Violation(.wrongScreen, "\(route) shows a note twice.")
+      }
+    }
+  }
+
+  private func checkRefusals() throws {
+    defer { keychain.refusals = [] }
+    for (account, token) in keychain.refusals {
+      trace.note("\(account) is signed out")
+      trace.count(.refusedRefresh)
+      if token?.session == server[account].token.session {
+        throw Violation(.crossedAccounts, "\(account) was signed out, although that session is good.")
+      }
+    }
+  }
+}
