@@ -2,7 +2,7 @@ CODE = Package.swift Sources Support Tests Examples
 STRICT = -Xswiftc -warnings-as-errors
 
 .PHONY: demo test setup build lint format bench size stress kill-test simulate docs
-.PHONY: check-ios check-api check-snippets check-consumer
+.PHONY: check-ios check-api check-layers check-snippets check-consumer
 
 # Runs the example app against an embedded server. URL=… fetches a JSON address of yours instead.
 demo: setup
@@ -55,6 +55,9 @@ check-ios:
 # BASE=<commit> is the release to compare the public API with.
 check-api: setup
 	Scripts/check-api $(BASE)
+
+check-layers:
+	Scripts/check-layers
 
 check-snippets: setup
 	Scripts/check-snippets
