@@ -15,6 +15,8 @@ final class StoreArchive: Archive {
   private let time: any TimeSource
   private let catalog: KeyCatalog = KeyCatalog()
   private let backlog: Locked<Backlog> = Locked(Backlog())
+  /// The payloads of new mutations, until they are in the backlog.
+  private let awaitedPayloads: Locked<[UUID: Promise<Data?>]> = Locked([:])
   private let scheduler: WriteScheduler
   private let writer: StoreWriter
 
@@ -54,6 +56,7 @@ final class StoreArchive: Archive {
   }
 
   func flush() async throws {
+    for (id, payload) in awaitedPayloads.withLock({ $0 }) { await save(payload, of: id) }
     let done = Promise<Void>()
     scheduler.run { [self] in
       let outcome = Result { try write() }
@@ -99,18 +102,55 @@ final class StoreArchive: Archive {
   func record(_ change: ArchiveChange) {
     // Under one hold of the lock, so that a write takes all of a transition's changes or none.
     self.change { $0.record(change) }
-    guard change.closes else { return }
-    scheduler.run { [self] in
-      link.stopFollowingDevice()
-      try? write()
-      outbox.close()
-      scheduler.closeFiles()
+    followUp(on: change)
+  }
+
+  /// Commits the mark that puts the mutation in doubt, and its payload, so that a kill during the try loses neither.
+  func willSend(_ id: UUID, payload: Data?) async throws {
+    backlog.withLock { backlog in
+      if let payload { backlog.append(.encoded(id, payload: payload)) }
+      backlog.append(.sending(id))
     }
+    let done = Promise<Void>()
+    scheduler.runWrite { [self] in
+      let outcome = Result { try write() }
+      // A full disk may have refused only the cache's values.
+      done.resolve(outbox.isReadyToSend(id, withPayload: payload != nil) ? .success(()) : outcome)
+    }
+    try await done.value()
   }
 
   func record(_ event: OutboxEvent) {
     backlog.withLock { $0.append(event) }
     scheduler.writeNow()
+  }
+
+  private func followUp(on change: ArchiveChange) {
+    switch change {
+    case .together(let changes):
+      changes.forEach(followUp)
+    case .mutationQueued(let mutation):
+      guard let payload = mutation.payload else { return }
+      awaitedPayloads.withLock { $0[mutation.id] = payload }
+      scheduler.spawn { [self, id = mutation.id] in await save(payload, of: id) }
+    case .cleared:
+      awaitedPayloads.withLock { $0 = [:] }
+    case .closed:
+      scheduler.run { [self] in
+        link.stopFollowingDevice()
+        try? write()
+        outbox.close()
+        scheduler.closeFiles()
+      }
+    default:
+      break
+    }
+  }
+
+  /// Encoding a payload runs the app's async code, so a mutation's row does not wait for it.
+  private func save(_ payload: Promise<Data?>, of id: UUID) async {
+    if let data = try? await payload.outcomeIgnoringCancellation().get() { record(.encoded(id, payload: data)) }
+    awaitedPayloads.withLock { $0[id] = nil }
   }
 
   private func change(_ body: (inout Backlog) -> Void) {
@@ -138,12 +178,5 @@ final class StoreArchive: Archive {
   private var oldestDate: Date {
     let age = Interval(options.maxAge)
     return time.date - (age == .forever ? .infinity : Double(age.nanoseconds) / 1e9)
-  }
-}
-
-extension ArchiveChange {
-  fileprivate var closes: Bool {
-    if case .together(let changes) = self { return changes.contains(where: \.closes) }
-    return if case .closed = self { true } else { false }
   }
 }

@@ -56,6 +56,45 @@ import Testing
     #expect(app.server.texts == ["a"] && widget.server.texts == [])
   }
 
+  @Test func widgetShowsQueuedEditsOnceUntilTheAppHasSentThem() async throws {
+    let options = QueryStore.Options(sendsOutbox: false)
+    let intent = Launch(scratch, options: options)
+    intent.client.setQueryData(key: Screen.comments, data: ["old"])
+    _ = try? await intent.client.mutate(Post(), parameter: "a")
+    #expect(intent.comments == ["old", "a"])
+    try await intent.store.flush()
+    #expect(intent.comments == ["old", "a"])
+    let timeline = Launch(scratch, options: options)
+    #expect(timeline.comments == ["old", "a"] && timeline.client.mutationCache.pending().isEmpty)
+
+    let app = Launch(scratch, isConnected: false)
+    #expect(app.comments == ["old", "a"])
+    app.test.isConnected = true
+    try await app.quit()
+    for widget in [intent, timeline] {
+      try await widget.store.flush()
+      #expect(widget.comments == ["old", "a"] && widget.store.outbox == [] && widget.server.texts == [])
+    }
+  }
+
+  @Test(arguments: ["discarded", "wiped", "taken over"]) func queuedEditFollowsItsMutation(ending: String) async throws
+  {
+    let sender = Launch(scratch, isConnected: false)
+    sender.client.setQueryData(key: Screen.comments, data: ["old"])
+    sender.post("a")
+    try await sender.store.flush()
+    let other = Launch(scratch, isConnected: false)
+    #expect(other.comments == ["old", "a"])
+    if ending == "discarded" { sender.store.discard(try #require(sender.store.outbox.first).id) }
+    try await sender.quit()
+    if ending == "wiped" {
+      try await other.store.wipe()
+      other.client.setQueryData(key: Screen.comments, data: ["old"])
+    }
+    try await other.store.flush()
+    #expect(other.comments == (ending == "taken over" ? ["old", "a"] : ["old"]))
+  }
+
   @Test func widgetsOlderMutationGoesBeforeTheAppsNewOne() async throws {
     let app = Launch(scratch)
     let widget = Launch(scratch, options: QueryStore.Options(sendsOutbox: false))

@@ -15,7 +15,8 @@ package protocol Archive: AnyObject, Sendable {
   func keeps(mutation key: any MutationKey) -> Bool
 
   /// Called before each try of a durable mutation, in its task. If this throws, the try counts as not sent.
-  func willSend(_ mutation: UUID) async throws
+  /// - Parameter payload: The bytes that this try and all later ones send, if its key has such.
+  func willSend(_ mutation: UUID, payload: Data?) async throws
 
   /// Called in order, under the engine's lock, so it may only append to a buffer: no app code, and no release.
   func record(_ change: ArchiveChange)
@@ -24,7 +25,7 @@ package protocol Archive: AnyObject, Sendable {
 extension Archive {
   package var account: String? { nil }
 
-  package func willSend(_ mutation: UUID) async throws {}
+  package func willSend(_ mutation: UUID, payload: Data?) async throws {}
 }
 
 /// An entry's data as the server has it: with the edits that it has confirmed, and without those that are pending.
@@ -73,6 +74,8 @@ package enum ArchiveChange: Sendable {
   case mutationTried(UUID, isInDoubt: Bool, waitReason: String?)
   /// A durable mutation, new or restored, succeeded, failed for good or was cancelled.
   case mutationEnded(UUID, Ending)
+  /// A mutation that is not durable was submitted in a `.latest` scope, and replaces the failed ones there.
+  case scopeSuperseded(MutationScope)
   /// The client was released, or has let go of the archive. What is on disk stays.
   case closed
   /// The changes of one transition, which must reach the disk all or none. Were a confirmed edit saved while its
@@ -85,6 +88,7 @@ package enum ArchiveChange: Sendable {
     case succeeded
     /// `isInDoubt` if the server may have applied one of its tries all the same.
     case failed(any Error, isInDoubt: Bool)
+    /// It was cancelled, or a newer mutation has taken its place.
     case cancelled
   }
 }

@@ -72,7 +72,7 @@ final class RowRead {
       if key.isSameKey(as: other) { isObsolete = true }
     case .cleared: isObsolete = true
     case .markedAll, .removedAll: missedChanges.append(change)
-    case .mutationQueued, .mutationTried, .mutationEnded, .closed, .together: break
+    case .mutationQueued, .mutationTried, .mutationEnded, .scopeSuperseded, .closed, .together: break
     }
   }
 }

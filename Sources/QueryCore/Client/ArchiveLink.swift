@@ -5,6 +5,8 @@ package struct RestoredMutation: Sendable {
   let origin: MutationOrigin
   let plan: @Sendable () -> MutationPlan
 
+  package let scope: MutationScope
+
   package var id: UUID { origin.id }
 
   /// `isInDoubt` if an earlier try may have reached the server.
@@ -12,6 +14,7 @@ package struct RestoredMutation: Sendable {
     _ key: Key, parameter: Key.Parameter, id: UUID, submittedAt: Date, isInDoubt: Bool = false, payload: Data? = nil
   ) {
     origin = MutationOrigin(id: id, submittedAt: submittedAt, isInDoubt: isInDoubt, payload: payload)
+    scope = key.scope(for: parameter)
     plan = { MutationRequest(key).plan(for: parameter, callbacks: nil) }
   }
 }
@@ -106,11 +109,36 @@ package final class ArchiveLink: Sendable {
   }
 
   /// Fails a mutation that waits for the archive, without sending it.
-  package func reject(_ id: UUID, error: any Error) {
-    guard let engine, let call = ifAttached({ $0.mutations.queue[id].flatMap($0.mutations.reject) }) ?? nil else {
-      return
+  /// - Parameter keepingEdits: Another process will send it, so its edits stay until ``hideEdits(of:)``.
+  package func reject(_ id: UUID, error: any Error, keepingEdits: Bool = false) {
+    let call = ifAttached { components in
+      components.mutations.queue[id].flatMap { components.mutations.reject($0, keepingEdits: keepingEdits) }
     }
+    guard let engine, let call = call ?? nil else { return }
     engine.spawn { await engine.mutationRunner.conclude(call, with: .failure(error)) }
+  }
+
+  /// Shows the edits of mutations that another process is to send, unless the client has been cleared since `era`.
+  package func showEdits(of mutations: [RestoredMutation], in era: Era) {
+    guard let engine else { return }
+    for mutation in mutations {
+      let edits = mutation.plan().edits
+      let set = ifAttached {
+        $0.jobs.clearedAt == era ? $0.mutations.queuedEdits.register(edits, of: mutation.id) : nil
+      }
+      guard let set = set ?? nil else { continue }
+      let matches = set.layers.map { ($0, engine.matcher.entries(editableBy: $0.edit)) }
+      engine.transition { components in
+        for (layer, entries) in matches {
+          for entry in entries where entry.isCached { components.cache.layers.add(layer, to: entry) }
+        }
+      }
+    }
+  }
+
+  /// Stops showing the edits of mutations that no longer wait for another process.
+  package func hideEdits(of ids: Set<UUID>) {
+    ifAttached { ids.forEach($0.mutations.queuedEdits.didEnd) }
   }
 
   /// Cancels a mutation. A try that is running is stopped, and leaves it in doubt.

@@ -3,6 +3,7 @@ package final class ClientEnvironment: Sendable {
   package let network: NetworkMonitor
   package let lifecycle: AppLifecycleMonitor
   package let time: any TimeSource
+  package let backgroundTime: BackgroundTime
   package let ledger: WorkLedger?
   package let interceptor: (any Interceptor)?
   /// Reports a likely mistake of the app's. Never called under the lock.
@@ -11,12 +12,13 @@ package final class ClientEnvironment: Sendable {
   /// By default time is real, and a debug build prints the warnings.
   package init(
     network: NetworkMonitor, lifecycle: AppLifecycleMonitor, time: any TimeSource = SystemTime(),
-    ledger: WorkLedger? = nil,
+    backgroundTime: BackgroundTime = .system, ledger: WorkLedger? = nil,
     interceptor: (any Interceptor)? = nil, warn: (@Sendable (String) -> Void)? = nil
   ) {
     self.network = network
     self.lifecycle = lifecycle
     self.time = time
+    self.backgroundTime = backgroundTime
     self.ledger = ledger
     self.interceptor = interceptor
     self.warn =

@@ -136,7 +136,7 @@ final class Engine: Sendable {
 
   private func launch(_ call: Call) {
     if let call = call as? FetchCall { call.adopt(spawn { await self.fetchRunner.run(call) }) }
-    if let call = call as? MutationCall { call.adopt(spawn { await self.mutationRunner.run(call) }) }
+    if let call = call as? MutationCall { call.adopt(mutationRunner.start(call)) }
   }
 
   // MARK: The main actor

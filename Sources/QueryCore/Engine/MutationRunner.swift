@@ -32,6 +32,7 @@ struct MutationRunner {
       let mutation = Mutation(
         id: id, plan: plan, submittedAt: origin?.submittedAt ?? components.transition.date, isDurable: isDurable,
         payload: payload, createdAt: components.transition.stamp(), receiver: receiver)
+      mutation.isRestored = origin != nil
       mutation.isInDoubt = origin?.isInDoubt ?? false
       // With its store closed meanwhile, nothing would release it, or else another account's store would.
       let hasLostStore = isDurable && origin == nil && components.journal.archive !== archive
@@ -44,7 +45,7 @@ struct MutationRunner {
     }
     let matches = mutation.edits.layers.map { ($0, engine.matcher.entries(editableBy: $0.edit)) }
     engine.transition {
-      if mutation.phase == .queued { $0.mutations.enqueue(mutation, editing: matches, isRestored: origin != nil) }
+      if mutation.phase == .queued { $0.mutations.enqueue(mutation, editing: matches) }
     }
     return mutation
   }
@@ -80,7 +81,17 @@ struct MutationRunner {
 
   // MARK: Trying
 
-  func run(_ call: MutationCall) async {
+  /// Starts a try, and asks the system not to suspend the app until it is over.
+  func start(_ call: MutationCall) -> Task<Void, Never> {
+    // Taken before the task starts, and so before the mutation ahead of this one lets go of its own.
+    let hold = engine.environment.backgroundTime.hold()
+    return engine.spawn {
+      await run(call)
+      hold.end()
+    }
+  }
+
+  private func run(_ call: MutationCall) async {
     let outcome: Result<AnyValue, any Error>
     do {
       outcome = .success(try await QueryContext(engine: engine, call: call).run { try await send(call) })
@@ -109,7 +120,10 @@ struct MutationRunner {
       try checkWanted()
     }
     if call.followsDoubt, let result = try await plan.alreadyApplied() { return result }
-    do { try await call.archive?.willSend(mutation.id) } catch { throw NotSent(underlyingError: error) }
+    let payload = try await mutation.payload?.value()
+    do { try await call.archive?.willSend(mutation.id, payload: payload) } catch {
+      throw NotSent(underlyingError: error)
+    }
     try checkWanted()
     return try await plan.send(engine.environment.interceptor)
   }

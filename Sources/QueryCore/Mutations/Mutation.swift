@@ -5,7 +5,6 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   /// Also its idempotency key.
   let id: UUID
   let plan: MutationPlan
-  let edits: EditSet
   let submittedAt: Date
   let isDurable: Bool
   /// The bytes that every try sends, if it is durable and its key has such.
@@ -14,6 +13,10 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   /// Tells its observer, which this does not keep alive.
   let receiver: (@MainActor (MutationState) -> Void)?
 
+  /// Emptied if it is left for another process to send, as its edits then outlast it.
+  var edits: EditSet
+  /// It comes from the outbox.
+  var isRestored: Bool = false
   /// A durable mutation waits until it is on disk and this process may send it.
   var awaitsArchive: Bool
   /// Its edits are attached, and it has its place in its scope.

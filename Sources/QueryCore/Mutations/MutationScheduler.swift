@@ -18,6 +18,7 @@ final class MutationScheduler {
   private let settler: Settler
   private var undelivered: [Mutation] = []
 
+  let queuedEdits: QueuedEdits
   private(set) var queue: MutationQueue = MutationQueue()
 
   init(
@@ -34,6 +35,7 @@ final class MutationScheduler {
     self.fetches = settler.fetches
     self.subscriptions = subscriptions
     self.settler = settler
+    queuedEdits = QueuedEdits(settler: settler)
   }
 
   // MARK: Submitting
@@ -51,8 +53,14 @@ final class MutationScheduler {
   }
 
   /// The second step: shows its edits, and gives it its place in its scope.
-  func enqueue(_ mutation: Mutation, editing matches: [(layer: Layer, entries: [Entry])], isRestored: Bool) {
-    if mutation.isDurable && !isRestored { journal.record(.mutationQueued(mutation.pending)) }
+  func enqueue(_ mutation: Mutation, editing matches: [(layer: Layer, entries: [Entry])]) {
+    if mutation.isRestored {
+      queuedEdits.withdraw(mutation.id)
+    } else if mutation.isDurable {
+      journal.record(.mutationQueued(mutation.pending))
+    } else if mutation.plan.scope.supersedes {
+      journal.record(.scopeSuperseded(mutation.plan.scope))
+    }
     for (layer, entries) in matches {
       for entry in entries where entry.isCached { cache.layers.add(layer, to: entry) }
     }
@@ -60,8 +68,9 @@ final class MutationScheduler {
     let superseded = mutation.plan.scope.supersedes ? queue.members(of: mutation.plan.scope) : []
     queue.enqueue(mutation)
     for earlier in superseded.reversed() where earlier.isWaiting {
-      // One that another process queued is restored late, and is the older intent.
-      if !(isRestored && earlier.awaitsArchive && earlier.submittedAt > mutation.submittedAt) { cancel(earlier) }
+      // One that another process queued is restored late, but is older than one that is only now being saved.
+      let isNewer = mutation.isRestored && !earlier.isRestored && earlier.awaitsArchive
+      if !isNewer { cancel(earlier) }
     }
     events.report(.submitted, of: mutation.pending)
     mailbox.activityDidChange()
@@ -194,9 +203,10 @@ final class MutationScheduler {
     call.mutation.phase = .concluding
   }
 
-  /// Fails a durable mutation that could not be saved. Returns the call in which to conclude it.
-  func reject(_ mutation: Mutation) -> MutationCall? {
+  /// Fails a durable mutation that this process cannot send. Returns the call in which to conclude it.
+  func reject(_ mutation: Mutation, keepingEdits: Bool) -> MutationCall? {
     guard mutation.awaitsArchive, mutation.phase == .queued else { return nil }
+    if keepingEdits { queuedEdits.adopt(from: mutation) }
     mutation.awaitsArchive = false
     mutation.phase = .concluding
     return makeCall(of: mutation)
@@ -210,7 +220,10 @@ final class MutationScheduler {
       recordEnd(of: mutation, .succeeded)
     case .failure(let error):
       settler.withdraw(mutation, isInDoubt: mutation.isInDoubt, with: settlement)
-      recordEnd(of: mutation, .failed(error, isInDoubt: mutation.isInDoubt))
+      // Kept as failed, it could be retried, and undo the newer one.
+      let isSuperseded = queue.members(of: mutation.plan.scope).drop { $0 !== mutation }.dropFirst()
+        .contains { $0.plan.scope.supersedes }
+      recordEnd(of: mutation, isSuperseded ? .cancelled : .failed(error, isInDoubt: mutation.isInDoubt))
     }
   }
 
@@ -262,6 +275,7 @@ final class MutationScheduler {
       events.report(.cancelled, of: mutation.pending)
       transition.resolve(mutation.ending, with: .failure(QueryError.cancelled))
     }
+    queuedEdits.withdrawAll()
     queue = MutationQueue()
     if let survivor { queue.register(survivor) }
     mailbox.activityDidChange()

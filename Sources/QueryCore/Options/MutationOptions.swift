@@ -29,7 +29,7 @@ public struct MutationScope: Hashable, Sendable, ExpressibleByStringInterpolatio
   /// No queue: the mutation is sent at once.
   public static var unordered: Self { Self(name: nil, supersedes: false) }
 
-  /// The queue of that name, in which this mutation cancels those that have not been sent: the last intent wins.
+  /// The queue of that name, in which this mutation replaces those that wait or have failed: the last intent wins.
   public static func latest(_ name: String) -> Self { Self(name: name, supersedes: true) }
 
   /// The queue's name, or nil for ``unordered``.

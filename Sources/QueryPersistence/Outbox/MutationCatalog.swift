@@ -25,7 +25,9 @@ struct MutationCatalog: Sendable {
       guard row.key.count + row.parameter.count <= StoredEntry.maximumSize else {
         throw StoreError(.notEncodable, "it is larger than \(StoredEntry.maximumSize) bytes")
       }
-      _ = try Self.decode(row, as: Key.self)
+      row.mismatch =
+        try RoundTrip.mismatch(of: key, encodedAs: row.key)
+        ?? RoundTrip.mismatch(of: parameter, encodedAs: row.parameter)
       row.checksum = row.contentChecksum
       return row
     } catch {
@@ -41,6 +43,10 @@ struct MutationCatalog: Sendable {
     guard row.checksum == nil || row.checksum == row.contentChecksum else {
       throw StoreError(.notDecodable, "The outbox keeps a mutation of type \(type) whose bytes were damaged on disk.")
     }
+    if let mismatch = row.mismatch, row.payload == nil {
+      throw StoreError(
+        .notDecodable, "The outbox keeps a mutation of type \(type) whose \(mismatch) was changed by saving.")
+    }
     do {
       return try Self.decode(row, as: type)
     } catch {
@@ -53,6 +59,6 @@ struct MutationCatalog: Sendable {
   {
     RestoredMutation(
       try JSON.decode(Key.self, from: row.key), parameter: try JSON.decode(Key.Parameter.self, from: row.parameter),
-      id: row.id, submittedAt: row.queuedAt)
+      id: row.id, submittedAt: row.queuedAt, isInDoubt: row.isInDoubt, payload: row.payload)
   }
 }

@@ -1,27 +1,12 @@
 import Foundation
 import QueryCore
 
-enum OutboxEvent: Sendable {
-  case submitted(PendingMutation)
-  case ended(UUID, ArchiveChange.Ending)
-  case retried(UUID)
-  case discarded(UUID)
-
-  var isSubmission: Bool { if case .submitted = self { true } else { false } }
-}
-
 /// Keeps the durable mutations on disk and those in the client in step.
 ///
-/// A process claims the right to send when it has something to send, and gives it up when it has not.
+/// A mutation reaches the client's queue only once it is on disk, and leaves the disk only once the client is done with
+/// it. Of all the processes that share a store, one sends: it claims that right when it has something to send, and gives
+/// it up when it has not. The others show the edits of what is waiting.
 final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, `list` aside.
-  /// What some events mean, to take effect once `changes` are on disk.
-  struct Plan {
-    var changes: [StorageChange] = []
-    var submitted: [UUID] = []
-    var ended: Set<UUID> = []
-    var needsReload: Bool = false
-  }
-
   let list: OutboxList = OutboxList()
 
   private let storage: any Storage
@@ -31,8 +16,12 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   private let backlog: Locked<Backlog>
   private var maySend: Bool
   private var claim: (any OutboxClaim)?
+  /// What is on disk, as this process last saw it. `list` has their order.
+  private var records: [UUID: OutboxRecord] = [:]
   /// The mutations that the client has been left to send, until their end is on disk.
   private var active: Set<UUID> = []
+  /// The mutations whose edits the client shows, for another process to send.
+  private var shown: Set<UUID> = []
   /// The mutations that were left for another process. The client will report them as failed, which they are not.
   private var leftForSender: Set<UUID> = []
 
@@ -48,55 +37,21 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     self.maySend = maySend
   }
 
-  // MARK: From the client to the disk
-
-  func plan(for events: [OutboxEvent]) throws -> Plan {
-    try recoverFromDeletion()
-    var plan = Plan()
-    var new: Set<UUID> = []
-    func isActive(_ id: UUID) -> Bool { (active.contains(id) || new.contains(id)) && !plan.ended.contains(id) }
-
-    for event in events {
-      switch event {
-      case .submitted(let mutation):
-        guard let row = row(for: mutation) else { continue }
-        plan.changes.append(.enqueue(row))
-        plan.submitted.append(row.id)
-        new.insert(row.id)
-      case .ended(let id, _) where leftForSender.contains(id):
-        leftForSender.remove(id)
-      case .ended(let id, let ending) where isActive(id):
-        plan.ended.insert(id)
-        plan.changes.append(ending.failure.map { .setFailure(id, $0) } ?? .dequeue(id))
-      case .retried(let id) where !isActive(id):
-        plan.changes.append(.setFailure(id, nil))
-        plan.needsReload = true
-      case .discarded(let id) where !isActive(id):
-        plan.changes.append(.dequeue(id))
-      case .ended, .retried, .discarded:
-        break
-      }
-    }
-    plan.submitted = plan.submitted.filter(isActive)
-    // Claimed before the write, or another process might send a new row before this one does.
-    if !plan.submitted.isEmpty && claim == nil && takeClaim() { plan.needsReload = true }
-    return plan
+  /// Whether the disk has all that a try needs there first.
+  func isReadyToSend(_ id: UUID, withPayload: Bool) -> Bool {
+    records[id].map { $0.row.isInDoubt && ($0.row.payload != nil || !withPayload) } ?? false
   }
 
-  func didWrite(_ plan: Plan) {
-    guard !plan.changes.isEmpty else { return }
-    list.apply(plan.changes)
-    active.subtract(plan.ended)
-    guard claim != nil else {
-      let error = StoreError(.leftForSender, "The mutation is saved, and another process will send it.")
-      leftForSender.formUnion(plan.submitted)
-      for id in plan.submitted { link.reject(id, error: error) }
-      return reload()
-    }
-    active.formUnion(plan.submitted)
-    // What is already on disk is older, and goes first.
-    if plan.needsReload || active.isEmpty { reload() }
-    link.release(plan.submitted)
+  // MARK: From the client to the disk
+
+  /// Has `write` commit the changes that `events` call for, and then lets them take effect.
+  func write(_ events: [OutboxEvent], using write: ([StorageChange]) throws -> Void) throws {
+    try recoverFromDeletion()
+    var plan = plan(for: events)
+    // Claimed before the write, or another process might send a new row before this one does.
+    if !plan.submitted.isEmpty && claim == nil && takeClaim() { plan.needsReload = true }
+    try write(plan.changes)
+    commit(plan)
   }
 
   func didFail(_ events: [OutboxEvent], with error: any Error) {
@@ -105,8 +60,8 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   }
 
   func forgetAll() {
-    (active, claim) = ([], nil)
-    list.update { $0 = [] }
+    (active, shown, claim) = ([], [], nil)
+    replaceRecords(with: [])
   }
 
   func close() {
@@ -115,9 +70,78 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     list.finish()
   }
 
+  private func plan(for events: [OutboxEvent]) -> OutboxPlan {
+    var planner = OutboxPlanner(records: records, active: active)
+    for event in events {
+      switch event {
+      case .submitted(let mutation):
+        if let row = row(for: mutation) { planner.add(row, in: mutation.scope) }
+      case .ended(let id, _) where leftForSender.contains(id):
+        leftForSender.remove(id)
+      default:
+        planner.apply(event)
+      }
+    }
+    return planner.plan
+  }
+
+  private func row(for mutation: PendingMutation) -> StoredMutation? {
+    guard let key = mutation.key as? any DurableMutationKey else { return nil }
+    do {
+      let row = try catalog.row(for: mutation, key: key)
+      if let mismatch = row.mismatch {
+        let consequence = mutation.payload == nil ? "it cannot be sent" : "only its body is as it was made"
+        let message = "In \(type(of: key)), \(mismatch) decodes to another value than was encoded."
+        problems.report(StoreError(.notEncodable, "\(message) After a relaunch \(consequence)."))
+      }
+      return row
+    } catch {
+      problems.report(error)
+      link.reject(mutation.id, error: error)
+      return nil
+    }
+  }
+
+  private func commit(_ plan: OutboxPlan) {
+    updateRecords(by: plan)
+    active.subtract(plan.ended)
+    plan.interrupted.forEach(link.cancel)
+    guard !plan.changes.isEmpty else { return }
+    guard claim != nil else {
+      let error = StoreError(.leftForSender, "The mutation is saved, and another process will send it.")
+      leftForSender.formUnion(plan.submitted)
+      shown.formUnion(plan.submitted)
+      for id in plan.submitted { link.reject(id, error: error, keepingEdits: true) }
+      return reload()
+    }
+    active.formUnion(plan.submitted)
+    // What is already on disk is older, and goes first.
+    if plan.needsReload || active.isEmpty { reload() }
+    link.release(plan.submitted)
+  }
+
+  /// Tells the list's followers only of what they can see, which leaves out the marks of each try.
+  private func updateRecords(by plan: OutboxPlan) {
+    var changed: [(id: UUID, item: OutboxItem?)] = []
+    for (id, record) in plan.updates {
+      let item = record.map(OutboxItem.init)
+      if let old = records[id], OutboxItem(old) != item { changed.append((id, item)) }
+      records[id] = record
+    }
+    let added = plan.added.compactMap { records[$0].map(OutboxItem.init) }
+    guard !(changed.isEmpty && added.isEmpty) else { return }
+    list.update { items in
+      for (id, item) in changed {
+        guard let index = items.firstIndex(where: { $0.id == id }) else { continue }
+        if let item { items[index] = item } else { items.remove(at: index) }
+      }
+      items += added
+    }
+  }
+
   // MARK: From the disk to the client
 
-  /// Lists what is on disk, and gives the client whatever waits to be sent, if this process may send it.
+  /// Lists what is on disk, and gives the client whatever waits there: to send if it may, and otherwise to show.
   func reload() {
     // In this order, a wipe either shows in the backlog or makes the client refuse what is read.
     let era = link.era
@@ -125,78 +149,82 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     guard problems.reporting(recoverFromDeletion) != nil else { return }
     // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
     if active.isEmpty { claim = nil }
-    var waiting = read()
-    guard let era, !waiting.isEmpty else { return }
-    if claim == nil {
-      guard takeClaim() else { return }
+    guard var waiting = problems.reporting(read), let era else { return }
+    if !waiting.isEmpty && claim == nil && takeClaim() {
       // The last sender may have finished some of them just before it let go.
-      waiting = read()
+      waiting = problems.reporting(read) ?? []
     }
-    active.formUnion(waiting.map(\.id))
-    link.restore(waiting, in: era)
+    let ids = Set(waiting.map(\.id))
+    if !shown.isEmpty { link.hideEdits(of: shown.subtracting(ids)) }
+    if claim == nil {
+      link.showEdits(of: waiting.filter { !shown.contains($0.id) }, in: era)
+      shown = ids
+    } else if !waiting.isEmpty {
+      active.formUnion(ids)
+      shown = []
+      link.restore(waiting, in: era)
+    }
     if active.isEmpty { claim = nil }
   }
 
-  /// Updates the list, and returns what waits to be sent and is not with the client.
-  private func read() -> [RestoredMutation] {
-    guard let rows = problems.reporting({ try problems.retryingAfterDamage(storage.outbox) })
-    else { return [] }
-    let known = list.items
-    let reported = Set(known.filter { $0.problem != nil }.map(\.id))
+  /// Updates the records, and returns what waits to be sent and is not with the client.
+  private func read() throws -> [RestoredMutation] {
     var waiting: [RestoredMutation] = []
-    let items = rows.map { row in
-      guard !active.contains(row.id) else { return OutboxItem(row: row) }
+    let found = try problems.retryingAfterDamage(storage.outbox).map { row in
+      let known = records[row.id]
+      guard !active.contains(row.id) else {
+        return OutboxRecord(row: row, scope: known?.scope, waitReason: known?.waitReason)
+      }
       do {
         let mutation = try catalog.mutation(from: row)
         if row.failure == nil { waiting.append(mutation) }
-        return OutboxItem(row: row)
+        return OutboxRecord(row: row, scope: mutation.scope)
       } catch {
-        if !reported.contains(row.id) { problems.report(error) }
-        return OutboxItem(row: row, problem: "\(error)")
+        if known?.problem == nil { problems.report(error) }
+        return OutboxRecord(row: row, scope: known?.scope, problem: "\(error)")
       }
     }
-    if items != known { list.update { $0 = items } }
+    replaceRecords(with: try removingSupersededFailures(from: found))
     return waiting
   }
 
-  /// Saves the listed mutations again if the store's folder was deleted under them.
+  /// A process that submits in a `.latest` scope removes the failures that it knows of. Another's may have come since.
+  private func removingSupersededFailures(from found: [OutboxRecord]) throws -> [OutboxRecord] {
+    var laterScopes: Set<String?> = []
+    var superseded: Set<UUID> = []
+    for record in found.reversed() {
+      guard let scope = record.scope else { continue }
+      if record.row.failure != nil && laterScopes.contains(scope.name) { superseded.insert(record.row.id) }
+      if scope.supersedes { laterScopes.insert(scope.name) }
+    }
+    if !superseded.isEmpty { try storage.write(superseded.map { .dequeue($0) }, limits: .unlimited) }
+    return found.filter { !superseded.contains($0.row.id) }
+  }
+
+  private func replaceRecords(with found: [OutboxRecord]) {
+    records = Dictionary(found.map { ($0.row.id, $0) }, uniquingKeysWith: { first, _ in first })
+    let items = found.map(OutboxItem.init)
+    if items != list.items { list.update { $0 = items } }
+  }
+
+  /// Saves the known mutations again if the store's folder was deleted under them.
   ///
   /// Only the sender can tell that from a wipe by another process, which must not be undone. Others report the loss.
   private func recoverFromDeletion() throws {
-    let rows = list.items.map(\.row)
-    guard !rows.isEmpty else { return }
+    guard !records.isEmpty else { return }
     if claim?.wasDeleted == true {
-      try storage.write(rows.map { .enqueue($0) }, limits: .unlimited)
+      try storage.write(list.items.compactMap { records[$0.id] }.map { .enqueue($0.row) }, limits: .unlimited)
       claim = storage.claimOutbox()
       problems.report(StoreError(.damaged, "The store at \(storage.location) was deleted. Its outbox was saved again."))
     } else if !storage.exists {
-      list.update { $0 = [] }
       problems.report(
-        StoreError(.damaged, "The store at \(storage.location) was deleted, with \(rows.count) in its outbox."))
+        StoreError(.damaged, "The store at \(storage.location) was deleted, with \(records.count) in its outbox."))
+      replaceRecords(with: [])
     }
   }
 
   private func takeClaim() -> Bool {
     if maySend { claim = storage.claimOutbox() }
     return claim != nil
-  }
-
-  private func row(for mutation: PendingMutation) -> StoredMutation? {
-    guard let key = mutation.key as? any DurableMutationKey else { return nil }
-    do {
-      return try catalog.row(for: mutation, key: key)
-    } catch {
-      problems.report(error)
-      link.reject(mutation.id, error: error)
-      return nil
-    }
-  }
-}
-
-extension ArchiveChange.Ending {
-  /// What to keep of the error, if it failed.
-  fileprivate var failure: StoredMutation.Failure? {
-    guard case .failed(let error, _) = self else { return nil }
-    return StoredMutation.Failure(reason: (error as? any LocalizedError)?.errorDescription ?? "\(error)")
   }
 }

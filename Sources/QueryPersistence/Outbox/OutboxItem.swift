@@ -15,29 +15,50 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
     public static let unreadable: Status = Status(description: "unreadable")
   }
 
-  var row: StoredMutation
-  /// Why it cannot be read.
-  var problem: String?
-
-  /// Its idempotency key, which is also its id among the client's pending mutations.
-  public var id: UUID { row.id }
+  /// Its idempotency key, which is also its id among the client's pending mutations, and its observer's `mutationID`.
+  public let id: UUID
   /// Its type's ``DurableMutationKey/persistentName``.
-  public var name: String { row.name }
+  public let name: String
   /// When it was first submitted.
-  public var submittedAt: Date { row.queuedAt }
+  public let submittedAt: Date
   /// Where it stands.
-  public var status: Status { problem != nil ? .unreadable : row.failure != nil ? .failed : .pending }
-  /// Why it failed or cannot be read. An error itself does not outlive its launch.
-  public var reason: String? { problem ?? row.failure?.reason }
+  public let status: Status
+  /// Why it failed or cannot be read, or while it is pending, why its last try did not reach the server.
+  ///
+  /// An error itself does not outlive its launch.
+  public let reason: String?
+  /// The status code of the reply with which it failed, if the server sent one.
+  public let replyStatus: Int?
+  /// The body of that reply, up to 1 MB, with credentials hidden.
+  public let replyBody: Data?
+  /// Whether it failed although the server may have applied it, as after a timeout.
+  public let isInDoubt: Bool
+
+  private let encodedKey: Data
+  private let encodedParameter: Data
+
+  init(_ record: OutboxRecord) {
+    let row = record.row
+    id = row.id
+    name = row.name
+    submittedAt = row.queuedAt
+    status = record.problem != nil ? .unreadable : row.failure != nil ? .failed : .pending
+    reason = record.problem ?? row.failure?.reason ?? record.waitReason
+    replyStatus = row.failure?.status
+    replyBody = row.failure?.body
+    isInDoubt = row.failure != nil && row.isInDoubt
+    encodedKey = row.key
+    encodedParameter = row.parameter
+  }
 
   /// The mutation's key, if it is of that type.
   public func key<Key: DurableMutationKey>(as type: Key.Type) -> Key? {
-    name == Key.persistentName ? try? JSON.decode(type, from: row.key) : nil
+    name == Key.persistentName ? try? JSON.decode(type, from: encodedKey) : nil
   }
 
   /// What the call passed, if the mutation's key is of that type.
   public func parameter<Key: DurableMutationKey>(of type: Key.Type) -> Key.Parameter? {
     guard name == Key.persistentName else { return nil }
-    return try? JSON.decode(Key.Parameter.self, from: row.parameter)
+    return try? JSON.decode(Key.Parameter.self, from: encodedParameter)
   }
 }

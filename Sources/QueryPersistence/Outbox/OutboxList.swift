@@ -36,26 +36,6 @@ final class OutboxList: Sendable {
     for follower in followers { follower.yield(items) }
   }
 
-  /// Mirrors changes that have been written.
-  func apply(_ changes: [StorageChange]) {
-    update { items in
-      for change in changes {
-        switch change {
-        case .enqueue(let row):
-          items.append(OutboxItem(row: row))
-        case .setFailure(let id, let failure):
-          if let index = items.firstIndex(where: { $0.id == id }) { items[index].row.failure = failure }
-        case .setInDoubt(let id, let isInDoubt):
-          if let index = items.firstIndex(where: { $0.id == id }) { items[index].row.isInDoubt = isInDoubt }
-        case .dequeue(let id):
-          if let index = items.firstIndex(where: { $0.id == id }) { items.remove(at: index) }
-        case .save, .touch, .markStale, .invalidate, .remove:
-          break
-        }
-      }
-    }
-  }
-
   func finish() {
     state.exchange(\.isFinished, with: true)
     for follower in state.exchange(\.followers, with: [:]).values { follower.finish() }

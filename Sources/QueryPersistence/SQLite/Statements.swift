@@ -61,6 +61,10 @@ extension Connection {
         [failure?.reason, failure?.status, failure?.body, id.uuidString])
     case .setInDoubt(let id, let isInDoubt):
       try run("UPDATE outbox SET in_doubt = ? WHERE id = ?", [isInDoubt, id.uuidString])
+    case .setPayload(let id, let payload, let checksum):
+      try run(
+        "UPDATE outbox SET payload = ?, checksum = ? WHERE id = ? AND payload IS NULL",
+        [payload, checksum, id.uuidString])
     case .dequeue(let id):
       try run("DELETE FROM outbox WHERE id = ?", [id.uuidString])
     }

@@ -45,19 +45,21 @@ package enum StorageChange: Sendable {
   /// Marks a mutation as failed for good, or with nil as waiting again.
   case setFailure(UUID, StoredMutation.Failure?)
   case setInDoubt(UUID, Bool)
+  /// Gives a mutation its payload, and the checksum that covers it, unless it has one.
+  case setPayload(UUID, Data, checksum: Int64)
   case dequeue(UUID)
 
   var changesOutbox: Bool {
     switch self {
     case .save, .touch, .markStale, .invalidate, .remove: false
-    case .enqueue, .setFailure, .setInDoubt, .dequeue: true
+    case .enqueue, .setFailure, .setInDoubt, .setPayload, .dequeue: true
     }
   }
 
   var addsRow: Bool {
     switch self {
     case .save, .enqueue: true
-    case .touch, .markStale, .invalidate, .remove, .setFailure, .setInDoubt, .dequeue: false
+    case .touch, .markStale, .invalidate, .remove, .setFailure, .setInDoubt, .setPayload, .dequeue: false
     }
   }
 }

@@ -72,10 +72,12 @@ struct Backlog: Sendable {
     case .markedAll(let filter, let mark): sweep(filter, marking: mark)
     case .removedAll(let filter): sweep(filter, marking: nil)
     case .mutationQueued(let mutation): append(.submitted(mutation))
+    case .mutationTried(let id, let isInDoubt, let reason): append(.tried(id, isInDoubt: isInDoubt, waitReason: reason))
+    case .scopeSuperseded(let scope): append(.superseded(scope))
     case .mutationEnded(let id, let ending): append(.ended(id, ending))
     case .cleared: wipe()
     case .together(let changes): for change in changes { record(change) }
-    case .saved, .marked, .forgotten, .mutationTried, .closed: break
+    case .saved, .marked, .forgotten, .closed: break
     }
   }
 

@@ -18,19 +18,19 @@ struct StoreWriter: Sendable {
     guard !batch.isEmpty else { return }
     defer { withExtendedLifetime(batch) {} }
     let events = batch.outboxEvents.map(\.event)
-    let valuesError: StoreError?
+    var valuesError: StoreError?
     do {
       if batch.wipeTick != nil {
         outbox.forgetAll()
         try storage.wipe()
         backlog.withLock { $0.didWipe(for: batch) }
       }
-      let plan = try outbox.plan(for: events)
-      valuesError = try problems.retryingAfterDamage {
-        try write(try encoder.changes(for: batch), and: plan.changes, limits: limits)
+      try outbox.write(events) { mutations in
+        valuesError = try problems.retryingAfterDamage {
+          try write(try encoder.changes(for: batch), and: mutations, limits: limits)
+        }
+        backlog.withLock { $0.didWrite(batch) }
       }
-      backlog.withLock { $0.didWrite(batch) }
-      outbox.didWrite(plan)
     } catch {
       backlog.withLock { $0.didFail(batch) }
       problems.report(error)

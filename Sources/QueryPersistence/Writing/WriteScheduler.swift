@@ -30,11 +30,13 @@ final class WriteScheduler: Sendable {
   private let storage: any Storage
   private let queue: DispatchQueue
   private let time: any TimeSource
+  private let backgroundTime: BackgroundTime
   private let ledger: WorkLedger?
 
   init(storage: any Storage, environment: ClientEnvironment) {
     self.storage = storage
     time = environment.time
+    backgroundTime = environment.backgroundTime
     ledger = environment.ledger
     queue = Self.queues.withLock { queues in
       let queue = queues[storage.location] ?? DispatchQueue(label: "SwiftUIQuery.store")
@@ -65,21 +67,24 @@ final class WriteScheduler: Sendable {
 
   func writeNow() {
     guard !state.exchange(\.isWriteQueued, with: true) else { return }
-    run { [self] in
+    runWrite { [self] in
       let write = state.withLock { state in
         state.isWriteQueued = false
         return state.write
       }
       write?()
-      if state.withLock({ $0.mayBeSuspended }) { closeFiles() } else { closeFilesSoon() }
     }
-    #if os(iOS) || os(tvOS) || os(watchOS) || os(visionOS)
-      // The system ends a process that it suspends in the middle of a write to a shared container.
-      guard state.withLock({ $0.mayBeSuspended }) else { return }
-      ProcessInfo.processInfo.performExpiringActivity(withReason: "Saving queries") { [queue] isExpired in
-        if !isExpired { queue.sync {} }
-      }
-    #endif
+  }
+
+  /// Runs `write` on the queue, and closes the files when they have been idle.
+  func runWrite(_ write: @escaping @Sendable () -> Void) {
+    // The system ends a process that it suspends in the middle of a write to a shared container.
+    let hold = state.withLock { $0.mayBeSuspended } ? backgroundTime.hold() : nil
+    run { [self] in
+      write()
+      if state.withLock({ $0.mayBeSuspended }) { closeFiles() } else { closeFilesSoon() }
+      hold?.end()
+    }
   }
 
   /// Call before taking a batch: later changes need a write of their own.
@@ -114,6 +119,12 @@ final class WriteScheduler: Sendable {
       job()
       work?.end()
     }
+  }
+
+  /// Starts a task that a test's `settle()` waits for.
+  func spawn(_ body: @escaping @Sendable () async -> Void) {
+    let work = ledger?.begin()
+    Task.detached { if let work { await work.perform(body) } else { await body() } }
   }
 
   func runAndWait(_ job: () -> Void) { queue.sync(execute: job) }

@@ -12,6 +12,12 @@ struct Outage: Error, RetryAdvising {
   var retryAdvice = RetryAdvice.standard
 }
 
+/// A failed try that says how far it got.
+struct Mishap: SendFailure {
+  var sendOutcome = SendOutcome.refused
+  var serverReply: (status: Int, body: Data)?
+}
+
 /// What the keys below talk to. Keys are saved, so they find it through the client's default `meta`.
 final class Server: Sendable {
   struct Delivery: Equatable {

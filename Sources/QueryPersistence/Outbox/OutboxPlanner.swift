@@ -1,0 +1,158 @@
+import Foundation
+import QueryCore
+
+/// Something that happened to the durable mutations, and has yet to reach the disk.
+enum OutboxEvent: Sendable {
+  case submitted(PendingMutation)
+  /// Its payload is ready, a moment after its submission.
+  case encoded(UUID, payload: Data)
+  /// A try is about to start.
+  case sending(UUID)
+  /// A try failed, and another will follow.
+  case tried(UUID, isInDoubt: Bool, waitReason: String?)
+  case ended(UUID, ArchiveChange.Ending)
+  case retried(UUID)
+  case discarded(UUID)
+  /// A mutation that is not durable was submitted in a `.latest` scope.
+  case superseded(MutationScope)
+
+  var isSubmission: Bool { if case .submitted = self { true } else { false } }
+}
+
+/// A row of the outbox, with what this process knows besides.
+struct OutboxRecord {
+  var row: StoredMutation
+  /// Nil if it cannot be read.
+  var scope: MutationScope?
+  /// Why it cannot be read.
+  var problem: String?
+  /// Why its last try did not reach the server.
+  var waitReason: String?
+}
+
+/// What a batch of events does to the outbox. Nothing takes effect until `changes` are on disk.
+struct OutboxPlan {
+  var changes: [StorageChange] = []
+  /// The records that change. Nil for one that goes.
+  var updates: [UUID: OutboxRecord?] = [:]
+  /// The new rows, in order.
+  var added: [UUID] = []
+  /// The mutations that the client is done with.
+  var ended: Set<UUID> = []
+  /// Those that were discarded while the client still had them.
+  var interrupted: [UUID] = []
+  /// There may be rows on disk for the client to send.
+  var needsReload: Bool = false
+
+  /// The new mutations that the client still holds.
+  var submitted: [UUID] { added.filter { !ended.contains($0) } }
+}
+
+/// Turns events into a plan, each as the earlier ones leave the outbox.
+struct OutboxPlanner {
+  private static let longestReply: Int = 1_000_000
+
+  private(set) var plan: OutboxPlan = OutboxPlan()
+
+  private let records: [UUID: OutboxRecord]
+  private let active: Set<UUID>
+  private var new: Set<UUID> = []
+  private lazy var failed: Set<UUID> = Set(records.values.lazy.filter { $0.row.failure != nil }.map(\.row.id))
+
+  /// `active` are the mutations that the client has been left to send.
+  init(records: [UUID: OutboxRecord], active: Set<UUID>) {
+    self.records = records
+    self.active = active
+  }
+
+  mutating func add(_ row: StoredMutation, in scope: MutationScope) {
+    if scope.supersedes { supersedeFailures(in: scope) }
+    plan.changes.append(.enqueue(row))
+    plan.updates[row.id] = OutboxRecord(row: row, scope: scope)
+    plan.added.append(row.id)
+    new.insert(row.id)
+  }
+
+  /// Submissions come through ``add(_:in:)``, once they have been encoded.
+  mutating func apply(_ event: OutboxEvent) {
+    switch event {
+    case .encoded(let id, let payload):
+      setPayload(payload, of: id)
+    case .sending(let id) where isActive(id):
+      // Should the process be killed during the try, this is what the next launch finds.
+      setInDoubt(true, id)
+    case .tried(let id, let isInDoubt, let waitReason) where isActive(id):
+      setInDoubt(isInDoubt, id)
+      update(id) { $0.waitReason = waitReason }
+    case .ended(let id, .failed(let error, let isInDoubt)) where isActive(id):
+      plan.ended.insert(id)
+      setInDoubt(isInDoubt, id)
+      setFailure(Self.failure(for: error), of: id)
+    case .ended(let id, _) where isActive(id):
+      plan.ended.insert(id)
+      remove(id)
+    case .retried(let id) where !isActive(id):
+      setFailure(nil, of: id)
+      plan.needsReload = true
+    case .discarded(let id):
+      if isActive(id) { plan.interrupted.append(id) }
+      plan.ended.insert(id)
+      remove(id)
+    case .superseded(let scope):
+      supersedeFailures(in: scope)
+    case .submitted, .sending, .tried, .ended, .retried:
+      break
+    }
+  }
+
+  private func isActive(_ id: UUID) -> Bool { (active.contains(id) || new.contains(id)) && !plan.ended.contains(id) }
+
+  private func record(_ id: UUID) -> OutboxRecord? { plan.updates[id] ?? records[id] }
+
+  private mutating func update(_ id: UUID, _ change: (inout OutboxRecord) -> Void) {
+    guard var record = record(id) else { return }
+    change(&record)
+    plan.updates[id] = record
+  }
+
+  private mutating func remove(_ id: UUID) {
+    plan.changes.append(.dequeue(id))
+    plan.updates.updateValue(nil, forKey: id)
+  }
+
+  private mutating func setInDoubt(_ isInDoubt: Bool, _ id: UUID) {
+    guard record(id)?.row.isInDoubt == !isInDoubt else { return }
+    plan.changes.append(.setInDoubt(id, isInDoubt))
+    update(id) { $0.row.isInDoubt = isInDoubt }
+  }
+
+  private mutating func setFailure(_ failure: StoredMutation.Failure?, of id: UUID) {
+    plan.changes.append(.setFailure(id, failure))
+    update(id) { ($0.row.failure, $0.waitReason) = (failure, nil) }
+    if failure != nil { failed.insert(id) }
+  }
+
+  private mutating func setPayload(_ payload: Data, of id: UUID) {
+    guard var row = record(id)?.row, row.payload == nil else { return }
+    row.payload = payload
+    let checksum = row.contentChecksum
+    row.checksum = checksum
+    plan.changes.append(.setPayload(id, payload, checksum: checksum))
+    update(id) { $0.row = row }
+  }
+
+  /// Retrying one of these later would undo the newer mutation.
+  private mutating func supersedeFailures(in scope: MutationScope) {
+    for id in failed {
+      if let record = record(id), record.row.failure != nil, record.scope?.name == scope.name { remove(id) }
+    }
+  }
+
+  /// What to keep of an error.
+  private static func failure(for error: any Error) -> StoredMutation.Failure {
+    let reply = error.sendFailure?.serverReply
+    return StoredMutation.Failure(
+      reason: (error as? any LocalizedError)?.errorDescription ?? "\(error)", status: reply?.status,
+      body: reply.map { Data($0.body.prefix(longestReply)) })
+  }
+}
