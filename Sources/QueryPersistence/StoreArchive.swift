@@ -45,10 +45,15 @@ final class StoreArchive: Archive {
     link.attach(self)
     // Read now, so that saved mutations are ahead of new ones and their edits are in the first frame.
     scheduler.runAndWait { outbox.reload() }
+    let wasAppActive = Locked(link.isAppActive)
     link.followDevice { [weak self] isAppActive in
       guard let self else { return }
       scheduler.setMayBeSuspended(!isAppActive || Self.isAppExtension)
-      scheduler.run { [outbox] in outbox.reload() }
+      let didReturn = !wasAppActive.exchange(\.self, with: isAppActive) && isAppActive
+      scheduler.run { [self] in
+        if didReturn { takeInLaterRows() }
+        outbox.reload()
+      }
       scheduler.writeNow()
     }
     scheduler.setMayBeSuspended(!link.isAppActive || Self.isAppExtension)
@@ -95,6 +100,14 @@ final class StoreArchive: Archive {
     // The write that this causes also deletes what has expired.
     change { $0.touch(key, marking: .none) }
     return saved.date < oldestDate ? nil : saved
+  }
+
+  /// A widget may have fetched while the app was in the background.
+  private func takeInLaterRows() {
+    link.takeInLaterRows { key in
+      guard let key = key as? any PersistentQueryKey else { return nil }
+      return problems.reporting { try storage.date(of: try catalog.id(of: key)) }
+    }
   }
 
   // MARK: Writing

@@ -22,6 +22,33 @@ import Testing
     #expect(app.title(2) == "From the widget")
   }
 
+  @Test func appTakesInLaterRowsAsItReturnsToTheForeground() async throws {
+    let storage = WatchedStorage(scratch)
+    let app = Launch(scratch, isConnected: false, storage: storage)
+    for id in 1...3 { app.save("From the app", as: id) }
+    app.client.setQueryData(key: Screen.comments, data: ["old"])
+    app.post("queued")
+    let (book, empty) = (app.observe(1), app.observe(4))
+    var titles: [String?] = []
+    book.onChange { titles.append($0.data?.title) }
+    app.test.isAppActive = false
+    await app.test.advance(by: .seconds(120))
+
+    let widget = Launch(scratch, after: 60, options: QueryStore.Options(sendsOutbox: false))
+    for id in [1, 4] { widget.save("Later", as: id) }
+    widget.client.setQueryData(key: SavedBook(id: 2), data: Book(title: "Earlier"), updatedAt: Launch.firstDay - 60)
+    widget.client.setQueryData(key: Screen.comments, data: ["new"])
+    try await widget.quit()
+
+    let readsBefore = storage.log.entryReads
+    app.test.isAppActive = true
+    await app.test.settle()
+    #expect(book.data?.title == "Later" && empty.data?.title == "Later" && !titles.contains(nil))
+    #expect(app.client.getQuery(key: SavedBook(id: 1))?.dataUpdatedAt == Launch.firstDay + 60)
+    #expect([2, 3].map(app.title) == ["From the app", "From the app"] && app.comments == ["new", "queued"])
+    #expect(storage.log.entryReads - readsBefore == 3)
+  }
+
   @Test func noLockIsHeldWhileIdleEvenWithAnOutbox() async throws {
     let app = Launch(scratch, isConnected: false)
     app.post("unsent")

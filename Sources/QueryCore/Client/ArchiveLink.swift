@@ -78,6 +78,30 @@ package final class ArchiveLink: Sendable {
     return isAttached ?? false
   }
 
+  // MARK: Other processes' rows
+
+  /// Replaces data in memory with the archive's where that is later, as when a widget has saved it.
+  /// - Parameter savedDate: The date of a key's row, so that only the later rows are decoded.
+  package func takeInLaterRows(savedDate: (any QueryIdentity) -> Date?) {
+    guard let engine else { return }
+    let entries = ifAttached { $0.cache.index.all.filter(\.isArchived).map { (entry: $0, date: $0.dataDate) } }
+    for (entry, date) in entries ?? [] where savedDate(entry.key).map({ $0 > date }) == true {
+      guard let read = ifAttached({ $0.journal.beginRead(of: entry.key) }) else { return }
+      let row = read.archive?.load(key: entry.key, kind: entry.kind).map { (saved: $0, value: $0.value) }
+      engine.transition { components in
+        components.journal.endRead(read)
+        // The row may or may not hold a change that is with the server, or that the server has confirmed.
+        let hasSentEdits = entry.layers.contains { $0.isConfirmed || $0.set.state == .inFlight }
+        guard let row, entry.isCached, !read.isObsolete, read.missedChanges.isEmpty, !hasSentEdits,
+          row.saved.date > entry.dataDate
+        else { return }
+        components.cache.unload(entry)
+        components.cache.index.add(row.saved.tags, to: entry)
+        components.cache.receive(Arrival(row.saved, value: row.value), in: entry)
+      }
+    }
+  }
+
   // MARK: The outbox
 
   /// Submits mutations in order, with their optimistic edits, ahead of the newer ones that are not yet on disk.
@@ -174,6 +198,11 @@ package final class ArchiveLink: Sendable {
     guard let archive = state.withLock({ $0.archive }) else { return nil }
     return engine?.transition { $0.journal.archive === archive ? body($0) : nil }
   }
+}
+
+extension Entry {
+  /// Any row is later than no data.
+  fileprivate var dataDate: Date { value == nil ? Date(timeIntervalSinceReferenceDate: -.infinity) : updatedOn }
 }
 
 extension Components {

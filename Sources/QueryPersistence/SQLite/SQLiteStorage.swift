@@ -36,6 +36,10 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     try read { try $0.entry(id) } ?? nil
   }
 
+  package func date(of id: StoredEntry.ID) throws -> Date? {
+    try read { try $0.date(of: id) } ?? nil
+  }
+
   package func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>] {
     // A scan is long, and would keep the reading connection from a first frame.
     try writing(creating: false) { try $0.tags(of: selection) } ?? [:]

@@ -20,6 +20,10 @@ extension Connection {
     }.first
   }
 
+  func date(of id: StoredEntry.ID) throws -> Date? {
+    try rows("SELECT updated_at FROM entries WHERE name = ? AND key = ?", [id.name, id.key]) { $0.date(0) }.first
+  }
+
   func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>] {
     let (clause, arguments) = selection.clause
     var tags: [StoredEntry.ID: Set<String>] = [:]

@@ -12,6 +12,8 @@ package protocol Storage: Sendable {
   var exists: Bool { get }
 
   func entry(_ id: StoredEntry.ID) throws -> StoredEntry?
+  /// An entry's `updatedAt`, without reading its value.
+  func date(of id: StoredEntry.ID) throws -> Date?
   /// The selected entries' tags, without reading their values.
   func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>]
   /// Oldest first.

@@ -1,8 +1,6 @@
 import QueryTesting
 
-/// Every task that awaits the client resumes, and every mutation ends, exactly once.
-///
-/// A task cannot see that it was resumed twice. The library's checked continuations end the run if one is.
+/// Every task that awaits the client resumes, and no mutation ends twice.
 enum WaiterCheck {
   private struct Waiter {
     let name: String

@@ -45,6 +45,7 @@ final class WatchedStorage: Storage {
     try base.write(changes, limits: limits)
   }
 
+  func date(of id: StoredEntry.ID) throws -> Date? { try base.date(of: id) }
   func outbox() throws -> [StoredMutation] { try base.outbox() }
   func wipe() throws { try base.wipe() }
   func closeFiles() { base.closeFiles() }
