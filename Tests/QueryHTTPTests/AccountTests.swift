@@ -110,6 +110,28 @@ private struct Refused: Error {}
     #expect(screen.data == 1 && refusals.withLock { $0 } == 0)
   }
 
+  @Test func aCancelledRefreshDoesNotInheritAnEarlierRefusal() async throws {
+    test.serve { $0.headers["Authorization"] == "renewed" ? .json("1") : HTTPResponse(status: 401) }
+    authenticate { [clock = test.clock, token] in
+      guard token.withLock({ $0 }) == "ann again" else { throw Refused() }
+      try await clock.sleep(for: .seconds(2))
+      token.withLock { $0 = "renewed" }
+    }
+    open("ann")
+    let screen = test.observe(Get<Int>())
+    await test.settle()
+    token.withLock { $0 = "ann again" }
+    screen.invalidate()
+    await test.advance(by: .seconds(1))
+    screen.unsubscribe()
+    open("bob")
+    await test.settle()
+    open("ann")
+    screen.subscribe()
+    await test.advance(by: .seconds(2))
+    #expect(screen.data == 1 && refusals.withLock { $0 } == 1)
+  }
+
   @Test func cookiesBelongToTheClientAndAccount() async throws {
     let server = try LoopbackServer { request in
       .text(

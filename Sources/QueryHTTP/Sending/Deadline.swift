@@ -11,7 +11,7 @@ extension TimeSource {
     until deadline: Instant, reason: String, _ operation: @escaping @Sendable () async throws -> Value
   ) async throws -> Value {
     guard deadline != .never else { return try await operation() }
-    // The alarm cancels the task itself, and is set before that can sleep, so a test's clock never runs past either.
+    // The alarm and the cancellation handler are in place before the task can sleep, so a test never runs past either.
     let isSet = Promise<Void>()
     let task = Task {
       try await Work.$current.withValue(nil) { try await isSet.value() }
@@ -24,10 +24,10 @@ extension TimeSource {
     }
     defer { withExtendedLifetime(alarm) {} }
     alarm.set(to: deadline)
-    isSet.resolve(.success(()))
     do {
       return try await withTaskCancellationHandler {
-        try await task.value
+        isSet.resolve(.success(()))
+        return try await task.value
       } onCancel: {
         task.cancel()
       }

@@ -24,12 +24,14 @@ final class TokenRefresher: Sendable {
   private struct Refresh {
     let outcome: Promise<Outcome> = Promise()
     let session: Session
+    /// The hash of the token that it is for. The token itself is not kept.
+    let token: Int?
   }
 
   private struct State {
     var generation: Int = 0
     var lastOutcome: Outcome = .refreshed
-    /// The hash of the token that the last refresh was for. The token itself is not kept.
+    /// The hash of the token that the last outcome was for.
     var lastToken: Int?
     var running: Refresh?
 
@@ -83,7 +85,7 @@ final class TokenRefresher: Sendable {
   /// Joins the running refresh, or answers from the last one, or starts one.
   private func outcome(for ticket: Ticket, current: String?, in session: Session) throws -> Promise<Outcome> {
     let client = try QueryClient.requireRunning()
-    let fresh = Refresh(session: session)
+    let fresh = Refresh(session: session, token: current?.hashValue)
     let (outcome, starts) = accounts.withLock { accounts in
       var state = accounts[ticket.account] ?? State()
       if let running = state.running, running.session.isCurrent { return (running.outcome, false) }
@@ -92,7 +94,6 @@ final class TokenRefresher: Sendable {
         return (fresh.outcome, false)
       }
       state.running = fresh
-      state.lastToken = current?.hashValue
       accounts[ticket.account] = state
       return (fresh.outcome, true)
     }
@@ -129,7 +130,9 @@ final class TokenRefresher: Sendable {
     accounts.withLock { accounts in
       guard var state = accounts[account], state.running?.outcome === refresh.outcome else { return }
       state.running = nil
-      if refresh.session.isCurrent { (state.generation, state.lastOutcome) = (state.generation + 1, outcome) }
+      if refresh.session.isCurrent {
+        (state.generation, state.lastOutcome, state.lastToken) = (state.generation + 1, outcome, refresh.token)
+      }
       accounts[account] = state
     }
     refresh.outcome.resolve(.success(outcome))
