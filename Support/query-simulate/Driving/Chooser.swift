@@ -49,13 +49,15 @@ import QueryPersistence
       mishaps + Array(repeating: .answer, count: dice.pick([4, 10, 20]))
       + Array(repeating: .reachServer, count: 4)
     hasPlainWrites = dice.oneIn(2)
-    notes = (0..<2).map { _ in dice.pick(Array(Server.firstNotes)) }
+    notes = (0...dice.roll(2)).map { _ in dice.pick([2, 4, 5]) }
     self.dice = dice
   }
 
   mutating func next(in run: Run) -> Step {
     guard let account = run.account else { return .signIn(dice.pick(Account.allCases), tokenFirst: dice.oneIn(2)) }
     if run.keychain.tokens[account] == nil && dice.oneIn(4) { return .signIn(account, tokenFirst: true) }
+    // Writes find little to go wrong in an empty cache.
+    if run.app.routes.count < 2 && dice.oneIn(2), let step = step(.navigate, in: run, as: account) { return step }
     while true {
       if let step = step(dice.pick(kinds), in: run, as: account) { return step }
     }

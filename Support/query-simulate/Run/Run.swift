@@ -232,13 +232,8 @@ import QueryTesting
       shown[route] = state
       lastActivity = now
       trace.note("\(route) shows \(state)")
-      if let owner = state.content?.owners.first(where: { $0 != account }) {
-        throw Violation(.crossedAccounts, "\(route) shows data of \(owner).")
-      }
-      if let notes = state.content?.notes, Set(notes.map(\.id)).count < notes.count {
-        throw Violation(.wrongScreen, "\(route) shows a note twice.")
-      }
     }
+    for route in app.routes { if let state = shown[route] { try check(state, of: route) } }
   }
 
   private func checkRefusals() throws {

@@ -9,7 +9,8 @@ enum Fault: String, Codable, CaseIterable {
 /// A rule that a run broke.
 struct Violation: Error {
   enum Rule: String, Codable {
-    case wrongScreen, relaunchDiffers, lostWrite, doubledWrite, writeOutOfOrder, changedRequest, revivedWrite
+    case wrongScreen, missingEdit, relaunchDiffers, lostWrite, doubledWrite, writeOutOfOrder, changedRequest,
+      revivedWrite
     case crossedAccounts, survivedWipe, neverQuiet, strayRequest, storeProblem, notRepeatable, crash
   }
 

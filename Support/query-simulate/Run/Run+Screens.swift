@@ -1,0 +1,49 @@
+// What must hold of an open screen after every step.
+extension Run {
+  func check(_ state: Screen.State, of route: Route) throws {
+    guard let account, let content = state.content else { return }
+    if let owner = content.owners.first(where: { $0 != account }) {
+      throw Violation(.crossedAccounts, "\(route) shows data of \(owner).")
+    }
+    if Set(content.notes.map(\.id)).count < content.notes.count {
+      throw Violation(.wrongScreen, "\(route) shows a note twice.")
+    }
+    let records = ledger.records.filter { $0.write.author == account }
+    let pending = records.filter { $0.status == .pending }.map(\.write)
+    for write in pending where !content.shows(write, on: route) && !isCovered(write, among: records) {
+      throw Violation(.missingEdit, "\(route) shows \(state), without the edit of \(write).")
+    }
+
+    // A screen need not wait for the end of the run to be quiet.
+    guard pending.isEmpty, state.isIdle, !state.hasError, server.running.isEmpty, !uninformed.contains(account)
+    else { return }
+    var truth = server.content(of: route, for: account)
+    if route == .feed, app.screens[.feed]?.feed?.hasNextPage == true, let notes = truth?.notes {
+      truth?.notes = Array(notes.prefix(content.notes.count))
+    }
+    guard content == truth else {
+      throw Violation(.wrongScreen, "\(route) rests on \(state), and the server has \(truth?.description ?? "none").")
+    }
+  }
+
+  /// Whether another write of its scope may lie over it.
+  private func isCovered(_ write: Write, among records: [Ledger.Record]) -> Bool {
+    records.contains { other in
+      other.write.number != write.number && other.write.scope == write.scope && other.status != .failed
+        && (other.write.number > write.number || other.wasRetried)
+    }
+  }
+}
+
+extension Content {
+  fileprivate func shows(_ write: Write, on route: Route) -> Bool {
+    let note = notes.first { $0.id == write.noteID }
+    return switch write.change {
+    case .like: note?.likes != 0
+    case .retitle: note == nil || note?.title == write.number
+    case .create: route != .list || note != nil
+    case .delete(let id): route == .note(id) || note == nil
+    case .setStatus: profile == nil || profile?.status == write.number
+    }
+  }
+}
