@@ -49,10 +49,21 @@ import QueryTesting
   /// Does nothing if the step does not apply, as after the one that led to it was left out.
   func perform(_ step: Step) async throws {
     trace.begin(step.description)
+    let spared = durableWrite(keptFromServerBy: step)
     guard try await start(step) else { return trace.retract() }
     stepCount += 1
     if case .wait = step {} else { lastActivity = now }
     try await settle()
+    if let spared, app.outbox[spared.number]?.status == .failed {
+      throw Violation(.gaveUp, "\(spared) failed, although its try never left the device.")
+    }
+  }
+
+  private func durableWrite(keptFromServerBy step: Step) -> Write? {
+    guard case .request(let label, let fate) = step, fate == .unreachable || !network.isUp,
+      network.flights.contains(where: { $0.label == label && $0.reply == nil })
+    else { return nil }
+    return ledger.unfinished(of: account).map(\.write).first { $0.isDurable && label == "POST /writes/\($0.number)" }
   }
 
   private func start(_ step: Step) async throws -> Bool {

@@ -9,7 +9,7 @@ enum Fault: String, Codable, CaseIterable {
 /// A rule that a run broke.
 struct Violation: Error {
   enum Rule: String, Codable {
-    case wrongScreen, missingEdit, relaunchDiffers, lostWrite, doubledWrite, writeOutOfOrder, changedRequest,
+    case wrongScreen, missingEdit, relaunchDiffers, lostWrite, gaveUp, doubledWrite, writeOutOfOrder, changedRequest,
       revivedWrite
     case crossedAccounts, survivedWipe, neverQuiet, strayRequest, storeProblem, notRepeatable, crash
   }
