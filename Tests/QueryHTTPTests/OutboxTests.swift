@@ -87,6 +87,37 @@ private struct Patch: HttpJsonMutationKey, DurableMutationKey {
     #expect(stub.sent("Content-Type") == ["application/json", "text/plain; charset=utf-8"])
   }
 
+  @Test func theBodyIsTheSameAfterARelaunch() async throws {
+    test.isConnected = false
+    let store = test.client.persist(in: folder.url, mutations: [Patch.self, Post.self])
+    MutationObserver(client: test.client, key: Patch()).mutate(parameter: Patch.Change(due: .some(nil)))
+    MutationObserver(client: test.client, key: Post()).mutate(parameter: "\ntwo\nlines")
+    await test.settle()
+    try await store.close()
+
+    let next = TestQueryClient()
+    let stub = next.serve { _ in HTTPResponse(status: 204) }
+    next.client.http.encoder.outputFormatting = .prettyPrinted
+    next.client.persist(in: folder.url, mutations: [Patch.self, Post.self])
+    await next.advance(by: .seconds(10))
+    #expect(stub.bodies == [#"{"due":null}"#, "\ntwo\nlines"])
+    #expect(stub.sent("Content-Type") == ["application/json", "text/plain; charset=utf-8"])
+  }
+
+  @Test func aFailureKeepsTheReplyWithoutTheToken() async throws {
+    test.serve { _ in .json(#""Not for hunter2-token.""#, status: 422) }
+    test.client.http.authentication = HTTPAuthentication(token: { "hunter2-token" })
+    let store = test.client.persist(in: folder.url, mutations: [Post.self])
+    _ = try await failure { try await test.client.mutate(Post(), parameter: "a") }
+    try await store.close()
+
+    let next = TestQueryClient()
+    let reopened = next.client.persist(in: folder.url, mutations: [Post.self])
+    await next.settle()
+    #expect(reopened.outbox.map(\.replyStatus) == [422])
+    #expect(reopened.outbox.map(\.replyBody) == [Data(#""Not for <hidden>.""#.utf8)])
+  }
+
   @Test func anotherKeyThatRunsInsideAMutationSendsItsOwnBody() async throws {
     let stub = test.serve { _ in .json(Book.emmaJSON) }
     test.client.http.middleware = [
