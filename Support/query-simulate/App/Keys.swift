@@ -63,6 +63,9 @@ extension WriteKey {
   func bodyData(for write: Write) -> Write { write }
   func scope(for write: Write) -> MutationScope { write.scope }
 
+  /// Like a key whose result is `NoContent`, it takes any body, so only the library can tell that a write was lost.
+  func decode(_ response: HTTPResponse) -> Receipt { (try? response.decode()) ?? Receipt() }
+
   func optimisticUpdate(for write: Write, in cache: inout OptimisticEdits) {
     switch write.change {
     case .like(let id): cache.editRow(Note.self, id: id) { $0.likes += 1 }

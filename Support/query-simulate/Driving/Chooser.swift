@@ -58,6 +58,13 @@ import QueryPersistence
     if run.keychain.tokens[account] == nil && dice.oneIn(4) { return .signIn(account, tokenFirst: true) }
     // Writes find little to go wrong in an empty cache.
     if run.app.routes.count < 2 && dice.oneIn(2), let step = step(.navigate, in: run, as: account) { return step }
+    // A token refresh is short, and chance alone would seldom interrupt one.
+    if run.network.flights.contains(where: { $0.label == "POST /token" }), kinds.contains(.switchAccount),
+      dice.oneIn(4),
+      let step = step(.switchAccount, in: run, as: account)
+    {
+      return step
+    }
     while true {
       if let step = step(dice.pick(kinds), in: run, as: account) { return step }
     }
