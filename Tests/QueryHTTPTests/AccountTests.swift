@@ -160,6 +160,9 @@ private struct Refused: Error {}
     #expect(try await cookie() == "user=ann")
     try await open("bob").wipe()
     #expect(try await cookie() == "none")
+    try await first.wipe()
+    open("ann")
+    #expect(try await cookie() == "none")
   }
 }
 

@@ -33,7 +33,11 @@ import Testing
       next.client.getQueryData(Rows(id: id)).flatMap { _ in next.client.getQuery(key: Rows(id: id))?.isInvalidated }
     }
     // The first held the row, the second was seen not to, and the third was only on disk.
-    #expect(invalidated == [true, false, true])
+    #expect(invalidated == [true, false, false])
+    let isStale = (1...3).map {
+      next.client.ensureQuery(QueryRequest(Rows(id: $0), options: QueryOptions(staleTime: .forever))).isStale
+    }
+    #expect(isStale == [true, false, true])
     #expect(next.isInvalidated(SavedBook(id: 1)) == false)
   }
 }

@@ -5,6 +5,9 @@ package protocol Archive: AnyObject, Sendable {
   /// Whose data it holds.
   var account: String? { get }
 
+  /// The latest of the stamps that it has saved. Read once, as it is attached, so that the client's own come after them.
+  var latestStamp: Stamp { get }
+
   /// Whether entries of this key and kind of data are saved. Called outside the lock, as an entry is made.
   func keeps(key: any QueryIdentity, kind: AnyValue.Type) -> Bool
 
@@ -25,34 +28,9 @@ package protocol Archive: AnyObject, Sendable {
 extension Archive {
   package var account: String? { nil }
 
+  package var latestStamp: Stamp { 0 }
+
   package func willSend(_ mutation: UUID, payload: Data?) async throws {}
-}
-
-/// An entry's data as the server has it: with the edits that it has confirmed, and without those that are pending.
-package struct SavedValue: Sendable {
-  private let base: AnyValue
-  private let confirmedEdits: Overlay?
-
-  package let date: Date
-  package var mark: Mark
-  package let tags: Set<String>
-  package let validators: [String?]
-
-  package init(value: AnyValue, date: Date, mark: Mark, tags: Set<String>, validators: [String?]) {
-    self.init(base: value, confirmedEdits: nil, date: date, mark: mark, tags: tags, validators: validators)
-  }
-
-  init(base: AnyValue, confirmedEdits: Overlay?, date: Date, mark: Mark, tags: Set<String>, validators: [String?]) {
-    self.base = base
-    self.confirmedEdits = confirmedEdits
-    self.date = date
-    self.mark = mark
-    self.tags = tags
-    self.validators = validators
-  }
-
-  /// May run edits, so never under the engine's lock.
-  package var value: AnyValue { confirmedEdits?.resolve() ?? base }
 }
 
 package enum ArchiveChange: Sendable {
@@ -66,6 +44,11 @@ package enum ArchiveChange: Sendable {
   case markedAll(QueryFilter, Mark)
   /// Deletes the rows that a filter picks. Likewise.
   case removedAll(QueryFilter)
+  /// A row of the type with this name has changed, in memory. An entry that is only on disk is stale from now on if it could
+  /// hold such a row.
+  case rowsChanged(typeName: String)
+  /// An entry has left memory, so later changes to rows no longer reach it.
+  case evicted(any QueryIdentity)
   /// Every row and the whole outbox go.
   case cleared
   /// A new durable mutation is held until the archive's link releases or rejects it.

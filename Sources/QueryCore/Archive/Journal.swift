@@ -71,8 +71,8 @@ final class RowRead {
     case .saved(let other, _), .marked(let other, _), .forgotten(let other):
       if key.isSameKey(as: other) { isObsolete = true }
     case .cleared: isObsolete = true
-    case .markedAll, .removedAll: missedChanges.append(change)
-    case .mutationQueued, .mutationTried, .mutationEnded, .scopeSuperseded, .closed, .together: break
+    case .markedAll, .removedAll, .rowsChanged: missedChanges.append(change)
+    case .evicted, .mutationQueued, .mutationTried, .mutationEnded, .scopeSuperseded, .closed, .together: break
     }
   }
 }
@@ -83,6 +83,7 @@ extension SavedValue {
     var saved = self
     if case .removedAll(let filter) = change, filter.matches(query) { return nil }
     if case .markedAll(let filter, let mark) = change, filter.matches(query) { saved.mark = max(saved.mark, mark) }
+    if case .rowsChanged(let name) = change, rowTypeNames.contains(name) { saved.mark = max(saved.mark, .stale) }
     return saved
   }
 }

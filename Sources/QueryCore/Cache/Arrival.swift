@@ -3,59 +3,84 @@ import Foundation
 /// Whatever changes an entry's value. It is prepared outside the lock, and ``Cache/receive(_:in:)`` is its one way in.
 struct Arrival {
   enum Origin {
-    /// A fetch's answer. `sameAs` is a cached value that it equals, and `isUnedited` says that it was tried against the
-    /// entry's edits, and that none of them changes it.
-    case answer(sameAs: AnyValue?, isUnedited: Bool)
+    /// A fetch's answer. `isUnedited` says that the entry has edits, and that none of them concerns the answer.
+    case answer(isUnedited: Bool)
     /// The entry's pages with one more.
     case page(isUnedited: Bool)
     /// `setQueryData`.
     case write
     /// What an updater made of the data.
-    case update(Basis)
-    /// The data with its confirmed edits made part of it, which changes nothing that observers see.
-    case merge(Basis)
+    case update
+    /// A push, another entry's copy of an entity, or confirmed edits made part of the value. The entry keeps its age.
+    case follow
     /// What the mutation with these edits wrote of its reply.
     case reply(to: EditSet)
     /// A row from the archive.
     case saved(Mark)
     /// A request's initial data.
-    case initialData
+    case initialData(QueryDefinition.InitialData)
     /// The same, restored by a reset.
     case reset
   }
 
   enum Content {
     case value(Revision)
-    /// A change to part of the value. It is app code, so it goes in as a confirmed edit, which a `merge` then absorbs.
+    /// A change to part of the value. It is app code, so it goes in as a confirmed edit, and is merged afterwards.
     case edit(Layer)
   }
 
-  /// What an updater was given. If the entry has moved on from it, the result would undo somebody else's change.
+  /// An entry as it was when an arrival began to be prepared. If it has moved on since, that would undo the change.
   struct Basis {
-    let value: AnyValue?
+    let revision: Revision?
+    let isRowIndexed: Bool
+    let debt: RowIndex.Debt?
+    /// Whether an answer that is `==` may leave the value in place. `==` may ignore what an edit in it has changed.
+    let mayKeepEqualValue: Bool
     /// The confirmed edits with no pending one beneath them.
-    let confirmedLayers: [Layer]
+    private let leading: [Layer]
+    /// Those above pending edits that can do without them: changes to rows, where no pending edit may add the row.
+    private let later: [Layer]
+    private let confirmedCount: Int
 
-    init(of entry: Entry) {
-      value = entry.value
-      confirmedLayers = Array(entry.layers.prefix(while: \.isConfirmed))
+    init(of entry: Entry, rows: RowIndex) {
+      let layers = entry.layers
+      revision = entry.revision
+      isRowIndexed = entry.isRowIndexed
+      debt = rows.unindexed[entry]
+      mayKeepEqualValue = entry.mayKeepEqualValue
+      confirmedCount = layers.count(where: \.isConfirmed)
+      leading = Array(layers.prefix(while: \.isConfirmed))
+      later =
+        confirmedCount == leading.count
+        ? [] : layers.dropFirst(leading.count).prefix { $0.edit.heldRow != nil }.filter(\.isConfirmed)
     }
+
+    /// Whether making the confirmed edits part of the value leaves what observers see as it is.
+    var absorbsInOrder: Bool { later.isEmpty }
 
     func isCurrent(for entry: Entry) -> Bool {
-      entry.value === value && entry.layers.prefix(while: \.isConfirmed).count == confirmedLayers.count
+      (entry.revision?.isSame(as: revision) ?? (revision == nil)) && entry.isRowIndexed == isRowIndexed
+        && entry.layers.count(where: \.isConfirmed) == confirmedCount
     }
 
-    /// Runs the edits, so never under the lock.
-    func resolve() -> AnyValue? { EditedValue(base: value, changes: confirmedLayers.changes).resolve() }
+    /// The value with the confirmed edits that can become part of it. Runs them, so never under the lock.
+    func resolve() -> (revision: Revision?, absorbed: [Layer]) {
+      let absorbed = leading + later
+      return absorbed.isEmpty ? (revision, []) : (revision?.applying(absorbed.changes), absorbed)
+    }
   }
 
-  let origin: Origin
+  var origin: Origin
   let content: Content
   /// Its place in the client's order. What comes from the server has the stamp of the request for it, as it may not
   /// hold any later change. Nil is now.
   var stamp: Stamp?
   /// When the value was the server's. Nil is now.
   var date: Date?
+  /// The confirmed edits that have become part of its value.
+  var absorbedLayers: [Layer] = []
+  /// It differs from the entry's value only by those, so what observers see need not be worked out again.
+  var showsNoChange: Bool = false
 
   init(_ origin: Origin, _ revision: Revision, stamp: Stamp? = nil, date: Date? = nil) {
     self.init(origin, content: .value(revision), stamp: stamp, date: date)
@@ -68,7 +93,13 @@ struct Arrival {
     self.date = date
   }
 
-  init(_ saved: SavedValue, value: AnyValue) {
-    self.init(.saved(saved.mark), Revision(value: value, validators: saved.validators), date: saved.date)
+  init(_ saved: SavedValue, revision: Revision) {
+    self.init(.saved(saved.mark), revision, date: saved.date)
+  }
+}
+
+extension Entry {
+  var mayKeepEqualValue: Bool {
+    existingDetails?.holdsFailedEdit != true && !layers.contains { $0.isConfirmed || $0.isInValue }
   }
 }

@@ -11,7 +11,7 @@ enum ArrivalRules {
   struct Situation {
     enum Contents {
       case empty
-      /// Empty, and its observers' initial data is known to be wrong.
+      /// Empty because it was removed from under its observers.
       case emptied
       case data
     }
@@ -20,9 +20,11 @@ enum ArrivalRules {
     enum History: Comparable {
       case unchanged
       case invalidated
+      /// A pushed closure has changed it.
+      case edited
       /// A mutation of it has succeeded, or may have.
       case mutated
-      /// It has been given a value that is known to be later.
+      /// A mutation's reply has been written to it.
       case overwritten
     }
 
@@ -47,10 +49,8 @@ enum ArrivalRules {
 
   static func decide(_ origin: Arrival.Origin, in situation: Situation) -> Decision {
     switch (origin, situation.contents, situation.history, situation.edits) {
-    // The app's own word always counts, unless an updater has lost a race, and must run again.
-    case (.write, _, _, _), (.reset, _, _, _): .commit
-    case (.update, _, .overwritten, _), (.merge, _, .overwritten, _): .drop
-    case (.update, _, _, _), (.merge, _, _, _): .commit
+    // These were prepared from the entry as it is, or are the app's own word.
+    case (.write, _, _, _), (.update, _, _, _), (.follow, _, _, _), (.reset, _, _, _): .commit
 
     // These fill an entry, and never replace data.
     case (.saved, .empty, _, _), (.saved, .emptied, _, _), (.initialData, .empty, _, _): .commit
@@ -63,25 +63,20 @@ enum ArrivalRules {
     // What is left is an answer or a page. Under an edit that it already holds, it would show that change twice.
     case (_, _, _, .unrelated): .commit
     case (_, _, _, .inFlight): .hold
-    // It may predate a confirmed change. Holding it keeps the fetch, and so its callers, for the refetch to take over.
-    case (_, _, .mutated..., _): situation.isRefetchDue ? .hold : .drop
+    // A pushed closure may or may not be in it. An empty screen is better off with it all the same.
+    case (_, .empty, .edited, _), (_, .emptied, .edited, _), (.page, _, .edited, _): .commit
+    // It is held only so that the fetch, with its callers, lasts until the refetch takes them over.
+    case (_, _, .edited..., _): situation.isRefetchDue ? .hold : .drop
     case (_, _, _, _): .commit
     }
   }
 
   /// What a committed value changes besides itself.
   struct Consequences {
-    enum EndedEdits {
-      case none
-      /// The value is later than the edits that the server has confirmed, so it has what they stood for.
-      case allConfirmed
-      /// These have become part of the value.
-      case absorbed([Layer])
-    }
-
     /// The entry's mark afterwards, or nil to leave that, its age and its error as they are.
     let mark: Mark?
-    var endedEdits: EndedEdits = .none
+    /// The value owes nothing to the old one, and is later than the edits that the server has confirmed, so those end.
+    var isFresh: Bool = false
     var isSaved: Bool = true
     /// Whether listeners hear that the app has set the data. A fetch reports its own end.
     var isReported: Bool = false
@@ -89,15 +84,19 @@ enum ArrivalRules {
 
   static func consequences(of origin: Arrival.Origin, in situation: Situation, mark: Mark) -> Consequences {
     // A fetch that was running when its entry was invalidated never counts as fresh.
-    let markOfAnswer: Mark = situation.history == .unchanged ? .none : .invalidated
+    let markOfAnswer: Mark =
+      switch situation.history {
+      case .unchanged: .none
+      case .edited: max(mark, .stale)
+      case .invalidated, .mutated, .overwritten: .invalidated
+      }
     return switch origin {
-    case .answer: Consequences(mark: markOfAnswer, endedEdits: .allConfirmed)
+    case .answer: Consequences(mark: markOfAnswer, isFresh: true)
     // A page says nothing of the pages before it, so it ends neither a mark nor an edit.
     case .page: Consequences(mark: max(mark, markOfAnswer))
-    case .write, .reply: Consequences(mark: Mark.none, endedEdits: .allConfirmed, isReported: true)
-    case .update(let basis):
-      Consequences(mark: Mark.none, endedEdits: .absorbed(basis.confirmedLayers), isReported: true)
-    case .merge(let basis): Consequences(mark: nil, endedEdits: .absorbed(basis.confirmedLayers))
+    case .write, .reply: Consequences(mark: Mark.none, isFresh: true, isReported: true)
+    case .update: Consequences(mark: Mark.none, isReported: true)
+    case .follow: Consequences(mark: nil, isReported: true)
     case .saved(let savedMark): Consequences(mark: savedMark, isSaved: false)
     case .initialData, .reset: Consequences(mark: Mark.none, isSaved: false)
     }
@@ -107,17 +106,18 @@ enum ArrivalRules {
 extension ArrivalRules.Situation {
   init(of entry: Entry, for arrival: Arrival, isOnline: Bool) {
     let details = entry.existingDetails
-    contents = entry.value != nil ? .data : details?.refusesInitialData == true ? .emptied : .empty
-    isRefetchDue = isOnline && details?.needsRefetch == true
+    let isEmptied = details?.refusesInitialData == true
+    contents = entry.value != nil ? .data : isEmptied ? .emptied : .empty
+    isRefetchDue = isOnline && details?.needsRefetch == true && entry.hasPendingEdits
     let since = arrival.stamp.map(entry.history(since:)) ?? .unchanged
     switch arrival.origin {
-    case .answer(_, let isUnedited), .page(let isUnedited):
-      (history, edits) = (since, isUnedited && since < .overwritten ? .unrelated : Edits(of: entry.layers))
+    case .answer(let isUnedited), .page(let isUnedited):
+      let isUnrelated = isUnedited && since != .overwritten && since != .edited
+      (history, edits) = (since, isUnrelated ? .unrelated : Edits(of: entry.layers))
     case .reply(let own):
-      (history, edits) = (since, Edits(of: entry.layers.filter { $0.set !== own }))
-    case .update(let basis), .merge(let basis):
-      (history, edits) = (basis.isCurrent(for: entry) ? .unchanged : .overwritten, .none)
-    case .write, .saved, .initialData, .reset:
+      history = details?.confirmedAt ?? 0 > arrival.stamp ?? .max ? .mutated : .unchanged
+      edits = Edits(of: entry.layers.filter { $0.set !== own })
+    case .write, .update, .follow, .saved, .initialData, .reset:
       (history, edits) = (since, .none)
     }
   }
@@ -140,6 +140,7 @@ extension Entry {
   func history(since stamp: Stamp) -> ArrivalRules.Situation.History {
     guard let details = existingDetails else { return .unchanged }
     if details.repliedAt > stamp { return .overwritten }
-    return details.mutatedAt > stamp ? .mutated : details.invalidatedAt > stamp ? .invalidated : .unchanged
+    if details.mutatedAt > stamp { return .mutated }
+    return details.editedAt > stamp ? .edited : details.invalidatedAt > stamp ? .invalidated : .unchanged
   }
 }

@@ -7,12 +7,16 @@ import Foundation
 /// source of data needs only a row in that table. The cache starts no work: it does not know how to fetch or to send.
 final class Cache {
   let index: EntryIndex
+  let rows: RowIndex = RowIndex()
   let layers: EditLayers
   let publisher: EntryPublisher
 
   private let transition: Transition
   private let timers: TimerQueue
   private let device: DeviceState
+
+  /// The lists whose later pages are still on disk.
+  private(set) var partlyLoaded: Set<Entry> = []
 
   init(transition: Transition, timers: TimerQueue, device: DeviceState, publisher: EntryPublisher) {
     self.transition = transition
@@ -23,7 +27,18 @@ final class Cache {
     layers = EditLayers(transition: transition, publisher: publisher)
   }
 
+  /// The entries in a scope. For a row, those that may show it.
+  func entries(in scope: QueryFilter.Scope) -> [Entry] {
+    guard case .row(let key) = scope else { return index.entries(in: scope) }
+    return Array(layers.mayShowOtherRows.filter { $0.kind.shape.mayHold(key.type) }.union(rows.holders(of: key.hash)))
+  }
+
   // MARK: The door
+
+  /// What ``receive(_:in:)`` would do.
+  func decide(_ arrival: Arrival, in entry: Entry) -> ArrivalRules.Decision {
+    ArrivalRules.decide(arrival.origin, in: ArrivalRules.Situation(of: entry, for: arrival, isOnline: device.isOnline))
+  }
 
   @discardableResult
   func receive(_ arrival: Arrival, in entry: Entry) -> ArrivalRules.Decision {
@@ -47,26 +62,39 @@ final class Cache {
     _ revision: Revision, of arrival: Arrival, to entry: Entry, with consequences: ArrivalRules.Consequences
   ) {
     assert(type(of: revision.value) == entry.kind, "An entry holds one type of data.")
-    var value = revision.value
-    // An equal answer leaves the old value in place. Not beneath a confirmed edit, though: `==` may ignore what that
-    // changed, and the edit is about to go.
-    if case .answer(let same?, _) = arrival.origin, same === entry.value, !entry.layers.contains(where: \.isConfirmed) {
-      transition.retire(value)
-      value = same
-    }
-    switch consequences.endedEdits {
-    case .none: break
-    case .allConfirmed: layers.drop(from: entry, where: \.isConfirmed)
-    case .absorbed(let absorbed): layers.drop(from: entry) { layer in absorbed.contains { $0.edit === layer.edit } }
+    let isChanged = revision.value !== entry.value
+    if consequences.isFresh {
+      layers.drop(from: entry, reapplies: false, where: \.isConfirmed)
+      forgetInitialEdits(of: entry)
+      setRemainingPages(nil, of: entry)
+    } else if !arrival.absorbedLayers.isEmpty {
+      let absorbed = Set(arrival.absorbedLayers.map { ObjectIdentifier($0.edit) })
+      layers.drop(from: entry, reapplies: false) { $0.isConfirmed && absorbed.contains(ObjectIdentifier($0.edit)) }
     }
     if let mark = consequences.mark { renew(entry, asOf: arrival.date, mark: mark) }
-    if !revision.validators.isEmpty || entry.existingDetails != nil { entry.details.validators = revision.validators }
-    if case .initialData = arrival.origin { noteInitialData(value, in: entry) }
-    setValue(value, of: entry)
+    if case .initialData(let offered) = arrival.origin { noteInitialData(offered, in: entry) }
+    let keepsOverlay =
+      arrival.showsNoChange && consequences.mark == nil && entry.existingDetails?.overlay != nil
+      && !entry.layers.isEmpty
+    setValue(entry.isArchived ? revision.withPageVersions : revision, of: entry, keepingOverlay: keepsOverlay)
+    if entry.isRowIndexed { rows.setDebt(revision.isIndexed ? nil : debt(of: arrival), of: entry) }
 
+    // A value that has only had its rows listed is no news.
+    guard consequences.mark != nil || isChanged else { return }
     if consequences.mark != nil { publisher.restartTimers(of: entry) }
     if consequences.isSaved { publisher.save(entry) }
-    if consequences.isReported { publisher.report(.dataSet, of: entry) }
+    if consequences.isReported && (consequences.mark != nil || !arrival.showsNoChange) {
+      publisher.report(.dataSet, of: entry)
+    }
+  }
+
+  private func debt(of arrival: Arrival) -> RowIndex.Debt {
+    switch arrival.origin {
+    case .initialData: .initialData
+    case .reset: .reset
+    case .saved: .server(0)
+    case .answer, .page, .write, .update, .follow, .reply: .server(transition.stamp())
+    }
   }
 
   /// Gives an entry the age and mark of new data, which ends its error.
@@ -79,28 +107,56 @@ final class Cache {
     entry.mark = age >= 0 ? mark : max(mark, .stale)
     guard let details = entry.existingDetails else { return }
     transition.retire(details.failure.take())
-    details.holdsFailedEdit = false
-    if mark != .invalidated { details.needsRefetch = false }
-    for index in details.layers.indices { details.layers[index].isInValue = false }
+    if details.holdsFailedEdit || details.layers.contains(where: \.isInValue) { entry.mark = .invalidated }
+    if entry.mark == .none { details.needsRefetch = false }
   }
 
-  /// Initial data is nearly always taken from another screen, which shows the pending edits. So they are not applied to
-  /// it again, it is refetched once they have settled, and a reset does not bring it back.
-  private func noteInitialData(_ value: AnyValue, in entry: Entry) {
-    let details = entry.details
-    transition.retire(details.initialData.take())
-    guard !details.layers.isEmpty else {
-      details.initialData = QueryDefinition.InitialData(value: value, date: entry.updatedOn)
-      return
-    }
-    for index in details.layers.indices { details.layers[index].isInValue = true }
-    (entry.mark, details.needsRefetch, details.refusesInitialData) = (.invalidated, true, true)
-  }
-
-  private func setValue(_ value: AnyValue?, of entry: Entry) {
+  private func setValue(_ revision: Revision?, of entry: Entry, keepingOverlay: Bool = false) {
     transition.retire(entry.value)
-    entry.value = value
+    entry.value = revision?.value
+    if !entry.parts.isEmpty || revision?.parts.isEmpty == false {
+      if entry.isRowIndexed { rows.update(entry, from: entry.parts, to: revision?.parts ?? []) }
+      transition.retire(value: entry.parts)
+      entry.parts = revision?.parts ?? []
+    }
+    if revision == nil { rows.setDebt(nil, of: entry) }
+    if !keepingOverlay { layers.reapply(to: entry) }
+  }
+
+  func setRemainingPages(_ pages: RemainingPages?, of entry: Entry) {
+    guard pages != nil || entry.existingDetails?.remainingPages != nil else { return }
+    transition.retire(entry.details.remainingPages)
+    entry.details.remainingPages = pages
+    if pages != nil { partlyLoaded.insert(entry) } else { partlyLoaded.remove(entry) }
+    // Its collection may have fallen due meanwhile.
+    if pages == nil && entry.deadline == .never { publisher.restartTimers(of: entry) }
+  }
+
+  // MARK: Initial data
+
+  /// Initial data is nearly always taken from another screen, which shows the pending edits. So such an edit is not applied
+  /// to it again, the entry is refetched once that has settled, and a reset does not bring the data back.
+  func assume(_ layer: Layer, isInValueOf entry: Entry) {
+    let details = entry.details
+    guard let index = details.layers.firstIndex(where: { $0.edit === layer.edit }) else { return }
+    details.layers[index].isInValue = true
+    (entry.mark, details.needsRefetch) = (.invalidated, true)
+    details.initialData?.isSpent.withLock { $0 = true }
+    transition.retire(details.initialData.take())
     layers.reapply(to: entry)
+  }
+
+  private func noteInitialData(_ offered: QueryDefinition.InitialData, in entry: Entry) {
+    let details = entry.details
+    transition.retire(details.initialData)
+    (details.initialData, details.initialDataDate) = (offered, entry.updatedOn)
+    for layer in details.layers { assume(layer, isInValueOf: entry) }
+  }
+
+  private func forgetInitialEdits(of entry: Entry) {
+    guard let details = entry.existingDetails else { return }
+    details.holdsFailedEdit = false
+    for index in details.layers.indices { details.layers[index].isInValue = false }
   }
 
   // MARK: Marks
@@ -117,9 +173,21 @@ final class Cache {
   /// Notes that a mutation has changed an entry's data on the server, or may have, without saying to what.
   func invalidateAfterMutation(_ entry: Entry) {
     entry.details.mutatedAt = transition.stamp()
+    entry.details.confirmedAt = entry.details.mutatedAt
     entry.details.needsRefetch = true
     invalidate(entry)
   }
+
+  /// Marks an entry as possibly out of date, without saying that all of it is wrong.
+  func markStale(_ entry: Entry) {
+    guard entry.mark == .none, entry.value != nil else { return }
+    entry.mark = .stale
+    publisher.save(.stale, of: entry)
+    publisher.publish(entry)
+  }
+
+  /// Notes that a pushed closure has changed an entry, which its running fetch may or may not have seen.
+  func noteEdit(of entry: Entry) { (entry.details.editedAt, entry.details.needsRefetch) = (transition.stamp(), true) }
 
   // MARK: An entry's life
 
@@ -127,6 +195,7 @@ final class Cache {
   func insert(_ key: some QueryIdentity, kind: AnyValue.Type, settings: Settings) -> (entry: Entry, twin: Entry?) {
     let (entry, twin) = index.insert(key, kind: kind)
     entry.gcTime = settings.gcTime
+    entry.isRowIndexed = rows.indexes(kind)
     index.add(settings.tags, to: entry)
     timers.schedule(entry, at: transition.now + entry.gcTime)
     return (entry, twin)
@@ -136,6 +205,7 @@ final class Cache {
   func adopt(_ source: FetchSource, for entry: Entry, mayFetch: Bool = true) {
     let details = entry.details
     guard details.source !== source else { return }
+    if !source.settings.keepsEqualData { details.keepsEqualData = false }
     if mayFetch || details.source?.settings.isEnabled != true {
       transition.retire(details.source)
       details.source = source
@@ -151,7 +221,7 @@ final class Cache {
   func reset(_ entry: Entry) {
     empty(entry)
     if let initial = entry.details.initialData {
-      receive(Arrival(.reset, Revision(value: initial.value), date: initial.date), in: entry)
+      receive(Arrival(.reset, Revision(value: initial.value), date: entry.details.initialDataDate), in: entry)
     }
     publisher.restartTimers(of: entry)
     publisher.report(.reset, of: entry)
@@ -175,9 +245,14 @@ final class Cache {
   func evict(_ entry: Entry) {
     assert(!entry.isObserved && !entry.hasFetch, "An entry stays while it is observed or fetched.")
     index.remove(entry)
+    if entry.isRowIndexed {
+      rows.update(entry, from: entry.parts, to: [])
+      rows.setDebt(nil, of: entry)
+    }
+    layers.didEvict(entry)
     timers.cancel(entry)
     transition.retire(entry)
-    publisher.report(.removed, of: entry)
+    publisher.didEvict(entry)
   }
 
   /// Takes an entry's data and error out of memory. The archive is not told.
@@ -185,7 +260,9 @@ final class Cache {
     let details = entry.details
     layers.drop(from: entry, where: \.isConfirmed)
     transition.retire(details.failure.take())
-    (entry.mark, details.validators, details.holdsFailedEdit) = (.none, [], false)
+    entry.mark = .none
+    forgetInitialEdits(of: entry)
+    setRemainingPages(nil, of: entry)
     setValue(nil, of: entry)
   }
 

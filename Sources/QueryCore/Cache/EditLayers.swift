@@ -44,7 +44,7 @@ struct Layer: Sendable {
 
 extension Sequence<Layer> {
   /// What they do to the value beneath them, in order.
-  var changes: [Overlay.Change] { compactMap { $0.isInValue ? nil : $0.edit.apply } }
+  var changes: [ValueChange] { compactMap { $0.isInValue || $0.edit === Edit.none ? nil : $0.edit.change } }
 }
 
 /// Keeps optimistic edits as layers over each entry's value.
@@ -55,8 +55,12 @@ final class EditLayers {
   private let transition: Transition
   private let publisher: EntryPublisher
 
-  /// The edits that a new entry must be checked against, oldest first.
-  private(set) var pending: [EditSet] = []
+  /// The pending edits of rows, by the row's hash, which an entry is given when it comes to hold that row.
+  private var byRow: [Int: [Layer]] = [:]
+  /// The pending sets with edits that go by a filter alone, which a new entry must be checked against. Oldest first.
+  private(set) var byFilter: [EditSet] = []
+  /// The entries with a closure or an insertion among their layers, which so may show rows that the index knows nothing of.
+  private(set) var mayShowOtherRows: Set<Entry> = []
 
   init(transition: Transition, publisher: EntryPublisher) {
     self.transition = transition
@@ -64,13 +68,31 @@ final class EditLayers {
   }
 
   func register(_ set: EditSet) {
-    if !set.edits.isEmpty { pending.append(set) }
+    if set.edits.contains(where: { $0.heldRow == nil }) { byFilter.append(set) }
+    for layer in set.layers {
+      if let row = layer.edit.row { byRow[row.key.hash, default: []].append(layer) }
+    }
+  }
+
+  var hasPending: Bool { !byRow.isEmpty || !byFilter.isEmpty }
+
+  /// The pending edits that go by their row.
+  var pendingRowLayers: [Layer] { byRow.values.joined().filter { $0.edit.heldRow != nil } }
+
+  func pendingLayers(ofRow hash: Int) -> [Layer] { byRow[hash] ?? [] }
+
+  func didEvict(_ entry: Entry) {
+    if !mayShowOtherRows.isEmpty { mayShowOtherRows.remove(entry) }
   }
 
   /// Ends a set's time as pending, and returns the entries that have its layers. Those of a withdrawn set go.
   func settle(_ set: EditSet, as state: EditSet.State) -> Set<Entry> {
     assert(state == .confirmed || state == .withdrawn)
-    if let index = pending.firstIndex(of: set) { pending.remove(at: index) }
+    if let index = byFilter.firstIndex(of: set) { byFilter.remove(at: index) }
+    for hash in set.edits.compactMap(\.row?.key.hash) {
+      byRow[hash]?.removeAll { $0.set === set }
+      if byRow[hash]?.isEmpty == true { byRow[hash] = nil }
+    }
     let entries = set.entries
     (set.state, set.entries) = (state, [])
     transition.retire(value: entries)
@@ -91,17 +113,25 @@ final class EditLayers {
     guard layer.set.state != .withdrawn, !siblings.contains(where: { $0.edit === layer.edit }) else { return }
     details.layers.insert(layer, at: index)
     if !layer.isConfirmed { layer.set.entries.insert(entry) }
-    guard index == details.layers.count - 1, let overlay = details.overlay else { return reapply(to: entry) }
+    if layer.edit.heldRow == nil { mayShowOtherRows.insert(entry) }
+    // An edit of one row can as well go on top of those of other rows, which then need not run again.
+    let commutes = details.layers[(index + 1)...].allSatisfy { above in
+      guard let row = layer.edit.heldRow, let other = above.edit.heldRow else { return false }
+      return row.hash != other.hash && row.type == other.type
+    }
+    guard commutes, let overlay = details.overlay else { return reapply(to: entry) }
     transition.retire(overlay)
-    details.overlay = overlay.appending(layer.edit.apply)
+    details.overlay = overlay.appending(layer.edit.change)
     publisher.publish(entry)
   }
 
-  func drop(from entry: Entry, where isDropped: (Layer) -> Bool) {
+  /// With `reapplies` false, the caller sees to what observers are shown.
+  func drop(from entry: Entry, reapplies: Bool = true, where isDropped: (Layer) -> Bool) {
     guard let details = entry.existingDetails, details.layers.contains(where: isDropped) else { return }
     transition.retire(value: details.layers)
     details.layers.removeAll(where: isDropped)
-    reapply(to: entry)
+    if details.layers.allSatisfy({ $0.edit.heldRow != nil }) { mayShowOtherRows.remove(entry) }
+    if reapplies { reapply(to: entry) }
   }
 
   /// Puts the edits over the entry's value again, after a change of either.
@@ -109,7 +139,7 @@ final class EditLayers {
     guard let details = entry.existingDetails else { return }
     if details.overlay != nil || !details.layers.isEmpty {
       transition.retire(details.overlay)
-      details.overlay = EditedValue(base: entry.value, changes: details.layers.changes).overlay
+      details.overlay = EditedValue(base: entry.revision, changes: details.layers.changes).overlay
     }
     publisher.publish(entry)
   }

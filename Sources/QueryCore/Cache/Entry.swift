@@ -9,12 +9,13 @@ class Entry: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   final var isCached: Bool = false
   /// Whether the archive keeps a row for it.
   final var isArchived: Bool = false
-  /// Whether it is on the list of entries whose observers have yet to hear of a change.
-  final var awaitsDelivery: Bool = false
+  /// Whether ``RowIndex`` follows the rows of its value.
+  final var isRowIndexed: Bool = false
   final let keyHash: Int
   final let kind: AnyValue.Type
   /// The server's value, beneath any optimistic edits. Only ``Cache`` changes it.
   final var value: AnyValue?
+  final var parts: [Part] = []
   /// When the value was the server's, on the monotonic clock, which measures its age.
   final var updatedAt: Instant = .start
   /// The same moment on the calendar, for apps and the disk.
@@ -50,13 +51,15 @@ class Entry: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   final var hasPendingEdits: Bool { layers.contains { !$0.isConfirmed } }
   /// How an enabled and visible observer would fetch it.
   final var activeSource: FetchSource? { subscriptions.last(where: \.isActive)?.source }
-  final var revision: Revision? { value.map { Revision(value: $0, validators: existingDetails?.validators ?? []) } }
+  final var revision: Revision? { value.map { Revision(value: $0, parts: parts) } }
 
   /// What observers see: the value with its edits, to be resolved outside the lock.
-  final var editedValue: EditedValue { EditedValue(base: value, overlay: existingDetails?.overlay) }
+  final var editedValue: EditedValue { EditedValue(base: revision, overlay: existingDetails?.overlay) }
 
   /// Whether something keeps it from being collected.
-  final var isInUse: Bool { existingDetails != nil && (isObserved || hasFetch || hasPendingEdits) }
+  final var isInUse: Bool {
+    existingDetails != nil && (isObserved || hasFetch || hasPendingEdits || details.remainingPages != nil)
+  }
 
   /// When the data turns stale. A mark or a failed fetch makes it so at once.
   final func expiry(after staleTime: Interval) -> Instant {
@@ -81,8 +84,13 @@ extension Entry {
   /// The state of an entry that has been observed, fetched, tagged or edited.
   final class Details {
     var tags: Set<String> = []
-    var validators: [String?] = []
     var subscriptions: [Subscription] = []
+    /// Whether it is on the list of entries whose observers have yet to hear of a change.
+    var awaitsDelivery: Bool = false
+    /// The pages that are still on disk. Until they are in, the entry is not saved.
+    var remainingPages: RemainingPages?
+    /// How many pushes for it are waiting for a mutation. It is saved as stale meanwhile.
+    var waitingWriteCount: Int = 0
 
     // MARK: Fetching
 
@@ -92,10 +100,13 @@ extension Entry {
     var failure: Failure?
     /// No automatic fetch starts before this, as an error asked.
     var quietUntil: Instant = .start
-    /// Until this, a new view is taken to have been brought on screen by the failure, and does not fetch.
+    /// Until this, a view that appears does not fetch. A parent that shows it only after a failure, and hides it while
+    /// loading, would otherwise loop.
     var failureRendersUntil: Instant = .start
     /// It is to be refetched once its pending edits have settled, or its first load has landed.
     var needsRefetch: Bool = false
+    /// False once any request has turned the option off.
+    var keepsEqualData: Bool = true
 
     // MARK: Edits
 
@@ -107,7 +118,8 @@ extension Entry {
 
     /// What a reset restores.
     var initialData: QueryDefinition.InitialData?
-    /// Its observers' initial data is known to be wrong, so none is taken until they have all left.
+    var initialDataDate: Date = .distantPast
+    /// It has been removed from under its observers, whose initial data would bring back what that took away.
     var refusesInitialData: Bool = false
     /// The value is initial data that holds the edit of a mutation which has failed.
     var holdsFailedEdit: Bool = false
@@ -115,10 +127,14 @@ extension Entry {
     // MARK: When each last happened, to be compared with the stamp of an arrival or a job
 
     var invalidatedAt: Stamp = 0
-    /// A mutation that edits it succeeded, or may have.
+    /// A pushed closure changed it, or was meant to.
+    var editedAt: Stamp = 0
+    /// A mutation that edits it succeeded, or may have, and a running fetch may predate that.
     var mutatedAt: Stamp = 0
     /// A mutation's reply was written to it.
     var repliedAt: Stamp = 0
+    /// A mutation that edits or writes it succeeded, by which the reply of another knows that the two overlapped.
+    var confirmedAt: Stamp = 0
     var removedAt: Stamp = 0
   }
 }

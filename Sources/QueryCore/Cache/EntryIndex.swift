@@ -38,6 +38,8 @@ final class EntryIndex {
     case .all: return all
     case .exact(let key): return entries(for: key)
     case .type(let type): return table(for: type).entries
+    // The row index answers this one.
+    case .row: return []
     case .tag(let tag): return tagged[tag].map(Array.init) ?? []
     case .prefix(let path, let key):
       let own = entries(for: key).filter { $0.path?.starts(with: path) != true }

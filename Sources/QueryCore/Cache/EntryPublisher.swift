@@ -36,14 +36,17 @@ final class EntryPublisher {
   func publish(_ entry: Entry) {
     guard entry.isObserved else { return }
     mailbox.hasNews = true
-    if !entry.awaitsDelivery { undelivered.append(entry) }
-    entry.awaitsDelivery = true
+    if !entry.details.awaitsDelivery { undelivered.append(entry) }
+    entry.details.awaitsDelivery = true
   }
+
+  /// The edits that observers are about to show, for a thread other than the main one to run first.
+  var undeliveredOverlays: [Overlay] { undelivered.compactMap(\.details.overlay) }
 
   func takeNews() -> [News] {
     defer { undelivered.removeAll(keepingCapacity: undelivered.count < 64) }
     return undelivered.map { entry in
-      entry.awaitsDelivery = false
+      entry.details.awaitsDelivery = false
       return News(entry: entry, snapshot: snapshot(of: entry), receivers: entry.subscriptions.map { $0.receiver })
     }
   }
@@ -105,7 +108,9 @@ final class EntryPublisher {
   /// Saves what the server is known to have: the value with its confirmed edits.
   func save(_ entry: Entry) {
     // Initial data that holds a pending edit would get that edit again after a relaunch.
-    guard entry.isArchived, !entry.layers.contains(where: \.isInValue), let saved = savedValue(of: entry) else {
+    guard entry.isArchived, entry.existingDetails?.remainingPages == nil, !entry.layers.contains(where: \.isInValue),
+      let saved = savedValue(of: entry)
+    else {
       return
     }
     journal.record(.saved(entry.key, saved))
@@ -113,17 +118,21 @@ final class EntryPublisher {
 
   func savedValue(of entry: Entry) -> SavedValue? {
     guard let revision = entry.revision else { return nil }
-    let edits = EditedValue(base: revision.value, changes: entry.layers.filter(\.isConfirmed).changes).overlay
-    // An error does not outlive its launch, but the staleness that it causes does.
-    let mark = max(entry.mark, entry.existingDetails?.failure == nil ? .none : .stale)
-    // A validator vouches for the value as the server sent it.
+    let edits = EditedValue(base: revision, changes: entry.layers.filter(\.isConfirmed).changes).overlay
+    // An error does not outlive its launch, but the staleness that it causes does. Nor does a push that waits.
+    let isBehind = entry.existingDetails.map { $0.failure != nil || $0.waitingWriteCount > 0 } ?? false
     return SavedValue(
-      base: revision.value, confirmedEdits: edits, date: entry.updatedOn, mark: mark, tags: entry.tags,
-      validators: edits == nil ? revision.validators : [])
+      base: revision, confirmedEdits: edits, date: entry.updatedOn, mark: max(entry.mark, isBehind ? .stale : .none),
+      tags: entry.tags)
   }
 
   func save(_ mark: Mark, of entry: Entry) {
     if entry.isArchived { journal.record(.marked(entry.key, mark)) }
+  }
+
+  func didEvict(_ entry: Entry) {
+    if entry.isArchived { journal.record(.evicted(entry.key)) }
+    report(.removed, of: entry)
   }
 
   func deleteSavedValue(of entry: Entry) {

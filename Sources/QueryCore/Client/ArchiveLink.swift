@@ -45,10 +45,11 @@ package final class ArchiveLink: Sendable {
   package func attach(_ archive: any Archive) {
     guard let engine else { return }
     state.withLock { $0.archive = archive }
-    let (caller, account) = (engine.currentCall, archive.account)
+    let (caller, account, latestStamp) = (engine.currentCall, archive.account, archive.latestStamp)
     let entries = engine.transition { components in
       if components.journal.archive != nil { components.closeArchive(by: components.ifMayWrite(caller)) }
       components.journal.setArchive(archive)
+      components.transition.advanceStamps(past: latestStamp)
       components.jobs.session.setAccount(account)
       let entries = components.cache.index.all
       for entry in entries { entry.isArchived = false }
@@ -67,13 +68,16 @@ package final class ArchiveLink: Sendable {
     ifAttached { $0.closeArchive(by: $0.ifMayWrite(caller)) }
   }
 
-  /// Clears the client, the archive included, and starts a new session. False, and nothing is done, unless attached.
+  /// Clears the client, the archive included, and starts a new session. False unless attached.
   package func clear() -> Bool {
     let caller = engine?.currentCall
     let isAttached = ifAttached { components in
       components.jobs.startSession(account: components.jobs.session.account, wiping: true)
       components.clear(by: components.ifMayWrite(caller))
       return true
+    }
+    if isAttached == nil, let archive = state.withLock({ $0.archive }) {
+      engine?.read { $0.jobs.session }.didWipeClosedStore(of: archive.account)
     }
     return isAttached ?? false
   }
@@ -87,7 +91,7 @@ package final class ArchiveLink: Sendable {
     let entries = ifAttached { $0.cache.index.all.filter(\.isArchived).map { (entry: $0, date: $0.dataDate) } }
     for (entry, date) in entries ?? [] where savedDate(entry.key).map({ $0 > date }) == true {
       guard let read = ifAttached({ $0.journal.beginRead(of: entry.key) }) else { return }
-      let row = read.archive?.load(key: entry.key, kind: entry.kind).map { (saved: $0, value: $0.value) }
+      let row = read.archive?.load(key: entry.key, kind: entry.kind).map { (saved: $0, revision: $0.resolve()) }
       engine.transition { components in
         components.journal.endRead(read)
         // The row may or may not hold a change that is with the server, or that the server has confirmed.
@@ -97,7 +101,7 @@ package final class ArchiveLink: Sendable {
         else { return }
         components.cache.unload(entry)
         components.cache.index.add(row.saved.tags, to: entry)
-        components.cache.receive(Arrival(row.saved, value: row.value), in: entry)
+        components.cache.receive(Arrival(row.saved, revision: row.revision), in: entry)
       }
     }
   }

@@ -17,7 +17,13 @@ extension QueryClient {
   public func getQueriesData<Value: Sendable>(
     filter: QueryFilter? = nil, as type: Value.Type = Value.self
   ) -> [(key: any QueryIdentity, data: Value)] {
-    queryCache.queries(filter: filter).compactMap { query in query.data(as: type).map { (query.key, $0) } }
+    engine.rowKeeper.loadRemainingPages()
+    return queryCache.queries(filter: filter).compactMap { query in query.data(as: type).map { (query.key, $0) } }
+  }
+
+  /// An entity as any entry in memory shows it, with any optimistic edits. It never fetches.
+  public func getEntity<Entity: QueryEntity>(_ type: Entity.Type, id: Entity.ID) -> Entity? {
+    engine.data.entity(RowKey(type, id: id)) as? Entity
   }
 
   /// A view of the key's entry, if there is one in memory.
@@ -85,6 +91,25 @@ extension QueryClient {
     for entry in engine.matcher.entries(matching: filter ?? .all) where entry.kind == Box<Value>.self {
       engine.data.update(entry) { $0.flatMap { updater($0.open(Value.self)) }.map(Box.init) }
     }
+  }
+}
+
+// MARK: Pushed data
+
+extension QueryClient {
+  /// Changes cached data as the server has said, as one change beneath any pending optimistic edits.
+  ///
+  /// Unlike `setQueryData` it leaves the entries' age and staleness alone, and no fetch that is running can undo it. A write
+  /// that may be the echo of a mutation which is being sent waits until that has settled. If `changes` throws, nothing is
+  /// written.
+  ///
+  /// ```swift
+  /// client.write { $0.insertRow(message, into: .key(Messages(room: 1)), at: .end) }
+  /// ```
+  public func write(_ changes: (inout CacheWrites) throws -> Void) rethrows {
+    var writes = CacheWrites()
+    try changes(&writes)
+    engine.writeRunner.push(writes.operations, caller: engine.currentCall)
   }
 }
 

@@ -50,6 +50,7 @@ extension QueryClient {
   package func substituteFetch(
     of query: CachedQuery, cause: FetchCause, failure: @escaping @Sendable () async -> any Error
   ) -> SavedValue? {
+    engine.rowKeeper.loadRemainingPages()
     let settings = engine.settings.settings(for: QueryOptions(retry: .none, networkMode: .always))
     let source = FetchSource(loader: FailingLoader(makeError: failure), settings: settings, retriesByDefault: true)
     return engine.matcher.withMatches(of: .entry(query)) { components, entries in
@@ -63,7 +64,7 @@ extension QueryClient {
 
   /// Undoes ``substituteFetch(of:cause:failure:)``, and fetches if someone still waits for data.
   package func endSubstitution(of query: CachedQuery, restoring data: SavedValue?) {
-    let arrival = data.map { Arrival($0, value: $0.value) }
+    let arrival = data.map { Arrival($0, revision: $0.resolve()) }
     engine.transition(.deferred) { components in
       guard let entry = components.cache.index.entry(for: query.key, kind: query.kind) else { return }
       if entry.value == nil { components.cache.unload(entry) }

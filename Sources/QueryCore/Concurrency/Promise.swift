@@ -3,7 +3,7 @@ package final class Promise<Value: Sendable>: Sendable {
   package typealias Outcome = Result<Value, any Error>
 
   private struct Waiter {
-    let continuation: UnsafeContinuation<Value, any Error>
+    let continuation: CheckedContinuation<Value, any Error>
     let work: Work?
 
     func resume(with outcome: Outcome) {
@@ -69,7 +69,7 @@ package final class Promise<Value: Sendable>: Sendable {
   package func value() async throws -> Value {
     nonisolated(unsafe) var ticket: Int? = nil  // Guarded by the lock of `state`.
     return try await withTaskCancellationHandler {
-      try await withUnsafeThrowingContinuation { enrol($0, isCancellable: true) { ticket = $0 } }
+      try await withCheckedThrowingContinuation { enrol($0, isCancellable: true) { ticket = $0 } }
     } onCancel: {
       let waiter: Waiter? = state.withLock { state in
         guard state.outcome == nil, let ticket = ticket.take() else { return nil }
@@ -82,14 +82,14 @@ package final class Promise<Value: Sendable>: Sendable {
   /// Awaits the result even if the task is cancelled.
   package func outcomeIgnoringCancellation() async -> Outcome {
     do {
-      return .success(try await withUnsafeThrowingContinuation { enrol($0, isCancellable: false) { _ in } })
+      return .success(try await withCheckedThrowingContinuation { enrol($0, isCancellable: false) { _ in } })
     } catch {
       return .failure(error)
     }
   }
 
   private func enrol(
-    _ continuation: UnsafeContinuation<Value, any Error>, isCancellable: Bool, keepTicket: (Int) -> Void
+    _ continuation: CheckedContinuation<Value, any Error>, isCancellable: Bool, keepTicket: (Int) -> Void
   ) {
     let work = Work.current
     let outcome: Outcome? = state.withLock { state in

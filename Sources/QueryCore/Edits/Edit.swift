@@ -1,30 +1,48 @@
 /// A change to the entries that a filter picks. Its closures are app code.
 final class Edit: Sendable {
+  /// Changes nothing. As a layer, it only makes an entry's answers wait for a mutation.
+  static let none: Edit = Edit(.all, kind: nil, change: .whole { $0 })
+
   let filter: QueryFilter
   /// The one kind of data that it changes, or nil if it changes a row wherever that is held.
   let kind: AnyValue.Type?
-  /// Whether it can change data of this kind.
-  let accepts: @Sendable (AnyValue.Type) -> Bool
-  /// The changed value, or nil if the value has nothing that it changes.
-  let apply: @Sendable (AnyValue) -> AnyValue?
+  let change: ValueChange
 
-  var isOfRow: Bool { kind == nil }
-
-  init<Value: Sendable>(_ filter: QueryFilter, change: @escaping @Sendable (inout Value) -> Void) {
+  private init(_ filter: QueryFilter, kind: AnyValue.Type?, change: ValueChange) {
     self.filter = filter
-    kind = Box<Value>.self
-    accepts = { $0 == Box<Value>.self }
-    apply = { box in
+    self.kind = kind
+    self.change = change
+  }
+
+  convenience init<Value: Sendable>(_ filter: QueryFilter, change: @escaping @Sendable (inout Value) -> Void) {
+    let makeValue: @Sendable (AnyValue) -> AnyValue = { box in
       var value = box.open(Value.self)
       change(&value)
       return Box(value)
     }
+    self.init(filter, kind: Box<Value>.self, change: .whole(makeValue))
   }
 
-  init<Row>(_ filter: QueryFilter, row change: RowChange<Row>) {
-    self.filter = filter
-    kind = nil
-    accepts = { RowChange<Row>.canOccur(in: $0.valueType) }
-    apply = { $0.transformed(by: change) }
+  convenience init(_ filter: QueryFilter, row: RowChange) { self.init(filter, kind: nil, change: .row(row)) }
+
+  convenience init<Row: Identifiable>(
+    _ filter: QueryFilter, row type: Row.Type, id: Row.ID, change: @escaping @Sendable (inout Row) -> Void
+  ) where Row: Sendable {
+    let edit: @Sendable (Any) -> Any = { old in
+      guard var row = old as? Row else { return old }
+      change(&row)
+      return row
+    }
+    self.init(filter, row: RowChange(RowKey(type, id: id), .edit(edit)))
   }
+
+  var row: RowChange? { change.row }
+
+  /// The row, if it changes only the values that hold that row already. Those are found by the row index.
+  var heldRow: RowKey? { row.flatMap { $0.isInsertion ? nil : $0.key } }
+
+  /// Whether it can change data of this kind.
+  func accepts(_ kind: AnyValue.Type) -> Bool { row?.canChange(kind) ?? (kind == self.kind) }
+
+  func changes(_ revision: Revision) -> Bool { revision.applying([change]).value !== revision.value }
 }

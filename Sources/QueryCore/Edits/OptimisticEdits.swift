@@ -28,22 +28,23 @@ public struct OptimisticEdits {
   }
 
   /// Edits the row with an id wherever the filter's entries hold it: alone, in an array, in a ``RowContainer``, or in
-  /// pages of those.
+  /// pages of those. A ``QueryEntity`` is reached at any depth.
   public mutating func editRow<Row: Identifiable & Sendable>(
     _ type: Row.Type, id: Row.ID, in filter: QueryFilter = .all, _ change: @escaping @Sendable (inout Row) -> Void
   ) where Row.ID: Sendable {
-    let row: RowChange<Row> = RowChange(id: id) { row in
-      var row = row
-      change(&row)
-      return row
-    }
-    edits.append(Edit(filter, row: row))
+    edits.append(Edit(filter, row: type, id: id, change: change))
   }
 
   /// Takes the row with an id out of each list that the filter's entries hold.
   public mutating func removeRow<Row: Identifiable & Sendable>(
     _ type: Row.Type, id: Row.ID, in filter: QueryFilter = .all
   ) where Row.ID: Sendable {
-    edits.append(Edit(filter, row: RowChange<Row>(id: id) { _ in nil }))
+    edits.append(Edit(filter, row: RowChange(RowKey(type, id: id), .remove)))
+  }
+
+  /// Adds a row at one end of each of the filter's lists. In a list that has a row with its id, it replaces that.
+  public mutating func insertRow<Row: Identifiable & Sendable>(_ row: Row, into filter: QueryFilter, at end: ListEnd)
+  where Row.ID: Sendable {
+    edits.append(Edit(filter, row: RowChange(RowKey(of: row), .insert(row, end))))
   }
 }

@@ -14,6 +14,7 @@ final class Components {
   let subscriptions: SubscriptionRegistry
   let previousData: PreviousDataRegistry
   let mutations: MutationScheduler
+  let writes: WaitingWrites
   let waits: WaitGraph
 
   init(time: any TimeSource, settings: SettingsCache) {
@@ -33,6 +34,7 @@ final class Components {
     mutations = MutationScheduler(
       jobs: jobs, device: device, mailbox: mailbox, events: events, journal: journal, subscriptions: subscriptions,
       settler: Settler(transition: transition, cache: cache, fetches: fetches, previousData: previousData))
+    writes = WaitingWrites(transition: transition, cache: cache)
     waits = WaitGraph(fetches: fetches, mutations: mutations)
   }
 
@@ -92,6 +94,7 @@ final class Components {
     jobs.didClear(sparing: survivor)
     journal.record(.cleared)
     journal.muted {
+      writes.removeAll()
       mutations.discardAll(sparing: survivor)
       cache.index.all.forEach(remove)
     }

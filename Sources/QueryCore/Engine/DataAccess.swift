@@ -29,8 +29,32 @@ struct DataAccess {
 
   /// The data that observers see, from memory or else from disk.
   func value(of key: some QueryIdentity, kind: AnyValue.Type) -> AnyValue? {
-    let inMemory = engine.read { $0.cache.index.entry(for: key, kind: kind)?.editedValue }
-    return (inMemory ?? savedValue(of: key, kind: kind))?.resolve()
+    let inMemory: EditedValue? = engine.read { components in
+      guard let entry = components.cache.index.entry(for: key, kind: kind) else { return nil }
+      let isReady =
+        entry.existingDetails?.remainingPages == nil
+        && (!entry.isRowIndexed || components.cache.rows.unindexed[entry] == nil)
+      return isReady ? entry.editedValue : nil
+    }
+    if let inMemory { return inMemory.resolve() }
+    return loadedEntry(of: key, kind: kind).flatMap(wholeValue)
+  }
+
+  /// The data that observers see, with any pages that were still on disk.
+  func wholeValue(of entry: Entry) -> AnyValue? {
+    engine.rowKeeper.loadRemainingPages(of: entry)
+    return engine.read { _ in entry.editedValue }.resolve()
+  }
+
+  /// A copy of an entity as observers see it, from any entry in memory that shows one.
+  func entity(_ key: RowKey) -> Any? {
+    func search(_ values: [EditedValue]) -> Any? {
+      values.lazy.compactMap { $0.resolveRevision()?.rows(for: [key])[key] }.first
+    }
+
+    // Nearly always the first holder has it, and there may be thousands.
+    return search(engine.read { $0.cache.rows.reading(of: key.hash).map { [$0.someHolder.editedValue] } ?? [] })
+      ?? search(engine.read { $0.cache.entries(in: .row(key)).map(\.editedValue) })
   }
 
   /// The entry's state, from memory or else from disk.
@@ -40,10 +64,10 @@ struct DataAccess {
     } ?? engine.transition { $0.cache.publisher.snapshot(of: nil) }
   }
 
-  private func savedValue(of key: some QueryIdentity, kind: AnyValue.Type) -> EditedValue? {
+  private func loadedEntry(of key: some QueryIdentity, kind: AnyValue.Type) -> Entry? {
     let saved = engine.loader.withEntry(
       key, kind: kind, caller: engine.currentCall, onlyIfSaved: true, delivery: .deferred
-    ) { $1.editedValue }
+    ) { $1 }
     #if DEBUG
       if saved == nil, let other = engine.read({ $0.cache.index.entries(for: key).first }), other.kind != kind {
         engine.environment.warn("The key \(key) is read as \(kind.valueType), but holds \(other.kind.valueType).")
@@ -55,30 +79,45 @@ struct DataAccess {
   // MARK: Writing
 
   func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: Date?) {
-    let update = Update.current
-    _ = engine.loader.withEntry(key, kind: type(of: value), caller: engine.currentCall) { components, entry in
-      components.cache.receive(Arrival(.write, Revision(value: value), date: updatedAt), in: entry)
-      update?.noteWrite(to: entry)
+    #if DEBUG
+      engine.warnOfUnreachedEntities(in: value)
+    #endif
+    let (caller, update) = (engine.currentCall, Update.current)
+    while true {
+      let unwritten: Entry?? = engine.loader.withEntry(key, kind: type(of: value), caller: caller) {
+        components, entry in
+        // Rows and pages have to be compared with those that are held.
+        guard !entry.isRowIndexed, entry.parts.isEmpty else { return entry }
+        components.cache.receive(Arrival(.write, Revision(value: value), date: updatedAt), in: entry)
+        update?.noteWrite(to: entry)
+        return nil
+      }
+      guard case let entry?? = unwritten else { return withExtendedLifetime(value) {} }
+      if replace(entry, as: .write, updatedAt: updatedAt, with: { _ in value }) { return }
     }
-    withExtendedLifetime(value) {}
   }
 
   /// Replaces a key's data by what `updater` makes of it, unless that is nil.
   func update(_ key: some QueryIdentity, kind: AnyValue.Type, _ updater: (AnyValue?) -> AnyValue?) {
     let caller = engine.currentCall
     while true {
-      let (existing, clearedAt) = engine.read { ($0.cache.index.entry(for: key, kind: kind), $0.jobs.clearedAt) }
+      let (existing, readAt) = engine.transition { ($0.cache.index.entry(for: key, kind: kind), $0.transition.stamp()) }
       if let entry = existing ?? engine.loader.withEntry(key, kind: kind, caller: caller, onlyIfSaved: true, { $1 }) {
         if update(entry, updater) { return }
         continue
       }
       // An updater that declines must leave no entry behind.
       guard let value = updater(nil) else { return }
-      let isDone = engine.loader.withEntry(key, kind: kind, caller: caller) { components, entry in
-        guard entry.value == nil && components.jobs.clearedAt == clearedAt else { return false }
-        return components.cache.receive(Arrival(.write, Revision(value: value)), in: entry) == .commit
+      guard let entry = engine.loader.withEntry(key, kind: kind, caller: caller, since: readAt, { $1 }) else {
+        if engine.read({ $0.jobs.clearedAt > readAt && $0.jobs.mayWrite(caller) }) { continue }
+        return
       }
-      if isDone != false { return }
+      var isFirstRun = true
+      let isDone = update(entry) { current in
+        defer { isFirstRun = false }
+        return isFirstRun && current == nil ? value : updater(current)
+      }
+      if isDone { return }
     }
   }
 
@@ -87,45 +126,43 @@ struct DataAccess {
   /// The updater sees the edits that the server has confirmed, which so become part of the value, and no others.
   @discardableResult
   func update(_ entry: Entry, _ updater: (AnyValue?) -> AnyValue?) -> Bool {
+    engine.rowKeeper.loadRemainingPages(of: entry)
+    return replace(entry, as: .update, updatedAt: nil, with: updater)
+  }
+
+  private func replace(
+    _ entry: Entry, as origin: Arrival.Origin, updatedAt: Date?, with updater: (AnyValue?) -> AnyValue?
+  ) -> Bool {
     let (caller, outer) = (engine.currentCall, Update.current)
+    let isWhole = if case .write = origin { true } else { false }
     var hasLostRace = false
-    while true {
-      defer { hasLostRace = true }
-      let (basis, removedAt) = engine.read { _ in (Arrival.Basis(of: entry), entry.existingDetails?.removedAt ?? 0) }
+    // The result of an updater that has twice lost the race to its own write, and so would never win.
+    var forced: (value: AnyValue, at: Stamp)? = nil
+    return engine.withDraft { draft in
+      let (stamp, isCached, removedAt) = engine.transition {
+        ($0.transition.stamp(), entry.isCached, entry.existingDetails?.removedAt ?? 0)
+      }
+      guard isCached else { return false }
+      let current = draft.revision(of: entry)
       let update = Update(of: entry)
-      guard let value = Update.$current.withValue(update, operation: { updater(basis.resolve()) }) else { return true }
-      let isDone: Bool? = engine.transition { components in
+      let earlier = forced.take().flatMap { removedAt < $0.at ? $0.value : nil }
+      guard let value = earlier ?? Update.$current.withValue(update, operation: { updater(current?.value) }) else {
+        return true
+      }
+      let revision = current?.replacingValue(with: value, keepsCursors: false) ?? Revision(value: value)
+      draft.put(revision, in: entry, by: .app(stamp, isWhole: isWhole), origin: origin, date: updatedAt)
+      let isDone = draft.ifCurrent { components in
         guard components.jobs.mayWrite(caller) else { return true }
-        guard entry.isCached else { return false }
-        var basis = basis
-        if hasLostRace && update.hasWrittenEntry && entry.value != nil
-          && entry.existingDetails?.removedAt ?? 0 == removedAt
-        {
-          basis = Arrival.Basis(of: entry)
-          components.transition.afterUnlock { [engine] in
-            engine.environment.warn("An updater of \(entry.key) writes to that same key.")
-          }
-        }
-        guard components.cache.receive(Arrival(.update(basis), Revision(value: value)), in: entry) == .commit else {
-          return nil
-        }
+        draft.commit(in: components)
         outer?.noteWrite(to: entry)
         return true
       }
-      if let isDone { return isDone }
-    }
-  }
-
-  /// Makes an entry's confirmed edits part of its value, so that they do not pile up. Observers see no change.
-  func mergeConfirmedEdits(of entry: Entry) {
-    while true {
-      let basis = engine.read { _ in Arrival.Basis(of: entry) }
-      guard !basis.confirmedLayers.isEmpty, let value = basis.resolve() else { return }
-      let isDone = engine.transition { components in
-        !entry.isCached
-          || components.cache.receive(Arrival(.merge(basis), Revision(value: value)), in: entry) == .commit
+      if isDone == nil && hasLostRace && engine.read({ _ in update.hasWrittenEntry }) {
+        engine.environment.warn("An updater of \(entry.key) writes to that same key.")
+        forced = (value, stamp)
       }
-      if isDone { return }
+      hasLostRace = true
+      return isDone
     }
   }
 }

@@ -3,7 +3,7 @@
 /// All state changes in a ``transition(_:_:)``, which decides under the lock and acts after it, so no app code ever runs
 /// there, keys' `==` and `hash` aside. The other types of this folder alternate between such transitions and app code.
 /// Running tasks hold the engine, never the client, so that releasing the client can end them.
-final class Engine: Sendable {
+final class Engine: LoadContext {
   /// When observers hear of a transition that is made on the main actor.
   enum Delivery {
     case atOnce
@@ -15,6 +15,15 @@ final class Engine: Sendable {
     let components: Components
     var alarm: (any Alarm)?
     var alarmDeadline: Instant = .never
+  }
+
+  /// What the engine itself has to do after a transition.
+  private struct Sequel {
+    var indexesRows: Bool = false
+    var deliversNow: Bool = false
+    /// Edits to run before the hop to the main actor, which would otherwise have to. Nil if no hop is to follow.
+    var overlays: [Overlay]?
+    var waitingWrites: [PushedWrite]?
   }
 
   /// What the engine carries for the client that owns it.
@@ -33,6 +42,9 @@ final class Engine: Sendable {
   let settings: SettingsCache
   let owner: Locked<Owner> = Locked(Owner())
   private let state: Locked<State>
+  #if DEBUG
+    private let unreachedEntities: UnreachedEntities = UnreachedEntities()
+  #endif
 
   init(defaultOptions: QueryOptions, environment: ClientEnvironment) {
     self.environment = environment
@@ -58,17 +70,17 @@ final class Engine: Sendable {
   func transition<Value>(_ delivery: Delivery = .atOnce, _ body: (Components) -> Value) -> Value {
     LockRule.assertUnlocked()
     var effects = Effects()
-    var deliversNow = false
+    var sequel = Sequel()
     let value = state.withLock { state in
       let value = LockRule.whileLocked {
         let value = body(state.components)
-        deliversNow = conclude(&state, delivery)
+        conclude(&state, delivery, &sequel)
         return value
       }
       state.components.transition.end(movingEffectsTo: &effects)
       return value
     }
-    perform(effects, delivering: deliversNow)
+    perform(effects, sequel)
     return value
   }
 
@@ -84,40 +96,56 @@ final class Engine: Sendable {
     transition(.atOnce, body)
   }
 
-  /// Does what must keep the order of the transitions, and calls no app code. True if the caller is to deliver news.
-  private func conclude(_ state: inout State, _ delivery: Delivery) -> Bool {
+  /// Does what must keep the order of the transitions, and calls no app code.
+  private func conclude(_ state: inout State, _ delivery: Delivery, _ sequel: inout Sequel) {
     let components = state.components
     components.journal.flush()
     if components.timers.earliest < state.alarmDeadline {
       state.alarmDeadline = components.timers.earliest
       state.alarm?.set(to: state.alarmDeadline)
     }
+    if components.cache.rows.hasNewDebt { (sequel.indexesRows, components.cache.rows.hasNewDebt) = (true, false) }
+    sequel.waitingWrites = components.writes.beginPass()
     let mailbox = components.mailbox
-    guard mailbox.hasNews else { return false }
+    guard mailbox.hasNews else { return }
     mailbox.hasNews = false
-    if delivery == .atOnce && MainQueue.isCurrent { return true }
-    // Enqueued under the lock, so that whoever this transition resumes on the main actor finds its observers up to date.
-    if !mailbox.isHopScheduled { scheduleHop() }
-    mailbox.isHopScheduled = true
-    return false
+    let isMain = MainQueue.isCurrent
+    sequel.deliversNow = isMain && delivery == .atOnce
+    guard !sequel.deliversNow, !mailbox.isHopScheduled else { return }
+    let overlays = isMain ? [] : components.cache.publisher.undeliveredOverlays
+    // The hop comes before the transition's steps, so that whoever it resumes on the main actor finds observers up to date.
+    if overlays.isEmpty && !sequel.indexesRows { scheduleHop(mailbox) } else { sequel.overlays = overlays }
   }
 
-  private func perform(_ effects: Effects, delivering deliversNow: Bool) {
+  private func perform(_ effects: Effects, _ sequel: Sequel) {
     if let calls = effects.cancelledCalls {
       for call in calls { call.cancel() }
     }
-    if deliversNow { MainActor.assumeIsolated { deliver(isHop: false) } }
+    if sequel.indexesRows { rowKeeper.indexNewValues() }
+    if let overlays = sequel.overlays {
+      for overlay in overlays { _ = overlay.resolve() }
+      read { if !$0.mailbox.isHopScheduled { scheduleHop($0.mailbox) } }
+    }
+    if sequel.deliversNow { MainActor.assumeIsolated { deliver(isHop: false) } }
+    defer { sequel.waitingWrites.map(writeRunner.resume) }
     guard let steps = effects.steps else { return }
     for step in steps {
       switch step {
       case .launch(let call): launch(call)
       case .resolve(let promise, let outcome): promise.resolve(outcome)
       case .invalidate(let filter): _ = matcher.invalidate(filter, refetching: .active, awaits: false)
+      case .landHeldAnswer(let fetch): fetchRunner.landHeldAnswer(of: fetch)
       case .run(let action): action()
       case .release: break
       }
     }
   }
+
+  func stamp() -> Stamp { transition { $0.transition.stamp() } }
+
+  #if DEBUG
+    func warnOfUnreachedEntities(in value: AnyValue) { unreachedEntities.check(value).map(environment.warn) }
+  #endif
 
   // MARK: Tasks
 
@@ -141,7 +169,8 @@ final class Engine: Sendable {
 
   // MARK: The main actor
 
-  private func scheduleHop() {
+  private func scheduleHop(_ mailbox: Mailbox) {
+    mailbox.isHopScheduled = true
     let work = environment.ledger?.begin()
     MainQueue.enqueue { [self] in
       deliver(isHop: true)
@@ -149,13 +178,24 @@ final class Engine: Sendable {
     }
   }
 
+  @MainActor static var mayDeliverFromHere: Bool { deliveryDepth < deliveryDepthLimit }
+
+  /// Runs `body`, which may call listeners, one level deeper.
+  @MainActor static func whileDelivering(_ body: () -> Void) {
+    deliveryDepth += 1
+    body()
+    deliveryDepth -= 1
+  }
+
   /// Gives observers the state of what has changed. They ignore a state older than one that they have shown.
   @MainActor private func deliver(isHop: Bool) {
-    guard isHop || Self.deliveryDepth < Self.deliveryDepthLimit else {
+    guard isHop || Self.mayDeliverFromHere else {
       return transition(.deferred) { $0.mailbox.hasNews = true }
     }
-    Self.deliveryDepth += 1
-    defer { Self.deliveryDepth -= 1 }
+    Self.whileDelivering { deliverNews(isHop: isHop) }
+  }
+
+  @MainActor private func deliverNews(isHop: Bool) {
     let (entries, mutations, callbacks) = transition { components in
       if isHop { components.mailbox.isHopScheduled = false }
       return (

@@ -12,7 +12,7 @@ struct EntryLoader {
     var hasAskedArchive: Bool = false
     var isArchived: Bool = false
     /// The saved row, and its value with any confirmed edits applied.
-    var row: (saved: SavedValue, value: AnyValue)?
+    var row: (saved: SavedValue, revision: Revision)?
     var layers: [Layer] = []
     /// The order of the newest edits that it has been checked against.
     var checkedEditsUpTo: Stamp = 0
@@ -30,6 +30,8 @@ struct EntryLoader {
   private enum Preparation {
     /// Reading the options that the key declares.
     case options
+    /// Listing the rows of the value that it has just been given.
+    case rows
     /// That, and reading its row or checking it against what has happened since.
     case draft(Draft, Backlog)
   }
@@ -38,11 +40,13 @@ struct EntryLoader {
 
   /// Makes a transition on a key's entry, creating the entry if need be.
   ///
-  /// Returns nil, and does nothing, if `caller` may no longer write, if the key is unequal to itself, and with
-  /// `onlyIfSaved` if the key has no entry in memory or on disk.
+  /// Returns nil, and does nothing, if `caller` may no longer write or the client has been cleared `since` a stamp, if the
+  /// key is unequal to itself, and with `onlyIfSaved` if the key has no entry in memory or on disk. `initialData` fills an
+  /// entry that has no data.
   func withEntry<Key: QueryIdentity, Value>(
-    _ key: Key, kind: AnyValue.Type, settings: Settings? = nil, caller: Call?, onlyIfSaved: Bool = false,
-    delivery: Engine.Delivery = .atOnce, _ body: (Components, Entry) -> Value
+    _ key: Key, kind: AnyValue.Type, settings: Settings? = nil, initialData: QueryDefinition.InitialData? = nil,
+    caller: Call?, since: Stamp = .max, onlyIfSaved: Bool = false, delivery: Engine.Delivery = .atOnce,
+    _ body: (Components, Entry) -> Value
   ) -> Value? {
     var draft: Draft? = nil
     var settings = settings
@@ -50,35 +54,51 @@ struct EntryLoader {
       var value: Value? = nil
       let next: Preparation? = engine.transition(delivery) { components in
         var entry = components.cache.index.entry(for: key, kind: kind)
-        let mayWrite = components.jobs.mayWrite(caller)
+        let mayWrite = components.jobs.mayWrite(caller) && components.jobs.clearedAt < since
         if entry == nil && mayWrite && (!onlyIfSaved || components.journal.archive != nil) {
           if let next = nextPreparation(of: key, after: draft, in: components) { return next }
           if settings == nil && components.cache.index.table(for: Key.self).declaresOptions { return .options }
           if !onlyIfSaved || draft?.row != nil { entry = insert(key, kind: kind, settings, draft, in: components) }
         }
         if let draft { components.journal.endRead(draft.read) }
-        if mayWrite, let entry { value = body(components, entry) }
+        guard mayWrite, let entry else { return nil }
+        if let initialData, !initialData.isSpent.withLock({ $0 }) {
+          components.cache.receive(Arrival(initialData), in: entry)
+        }
+        if entry.isRowIndexed {
+          // Nobody sees a value before its entities and pending edits are right, and it is not collected meanwhile.
+          guard components.cache.rows.unindexed[entry] == nil else {
+            components.timers.cancel(entry)
+            return .rows
+          }
+          if entry.deadline == .never && !entry.isInUse { components.cache.publisher.restartTimers(of: entry) }
+        }
+        value = body(components, entry)
         return nil
       }
       guard let next else { return value }
       let known = settings ?? engine.settings.settings(for: key.declaredOptions)
       settings = known
-      guard case .draft(let current, let backlog) = next else { continue }
-      draft = current
-      prepare(current, of: key, kind: kind, settings: known, against: backlog)
+      switch next {
+      case .options: break
+      case .rows:
+        draft = nil
+        engine.rowKeeper.indexNewValues()
+      case .draft(let current, let backlog):
+        draft = current
+        prepare(current, of: key, kind: kind, settings: known, against: backlog)
+      }
     }
   }
 
-  /// The same for a request. `initialData` fills an entry that has no data.
+  /// The same for a request.
   func withEntry<Value>(
     _ definition: QueryDefinition, settings: Settings, initialData: QueryDefinition.InitialData?, caller: Call?,
     delivery: Engine.Delivery = .atOnce, _ body: (Components, Entry) -> Value
   ) -> Value? {
-    withEntry(definition.key, kind: definition.kind, settings: settings, caller: caller, delivery: delivery) {
-      components, entry in
-      if let initialData { components.cache.receive(Arrival(initialData), in: entry) }
-      return body(components, entry)
-    }
+    withEntry(
+      definition.key, kind: definition.kind, settings: settings, initialData: initialData, caller: caller,
+      delivery: delivery, body)
   }
 
   /// Treats an entry that was made before the archive was attached as one made after, without replacing its data.
@@ -104,7 +124,7 @@ struct EntryLoader {
   private func nextPreparation(of key: some QueryIdentity, after draft: Draft?, in components: Components)
     -> Preparation?
   {
-    let pending = components.cache.layers.pending
+    let pending = components.cache.layers.byFilter
     guard let draft, !draft.read.isObsolete else {
       guard draft != nil || components.journal.archive != nil || !pending.isEmpty else { return nil }
       if let draft { components.journal.endRead(draft.read) }
@@ -150,9 +170,13 @@ struct EntryLoader {
 
   private func fill(_ entry: Entry, from draft: Draft, in components: Components) {
     entry.isArchived = draft.isArchived
-    guard let (saved, value) = draft.row else { return }
+    guard let (saved, revision) = draft.row else { return }
     components.cache.index.add(saved.tags, to: entry)
-    components.cache.receive(Arrival(saved, value: value), in: entry)
+    guard components.cache.receive(Arrival(saved, revision: revision), in: entry) == .commit,
+      let pages = saved.remainingPages
+    else { return }
+    components.cache.setRemainingPages(pages, of: entry)
+    components.transition.afterUnlock { [engine] in engine.spawn { engine.rowKeeper.loadRemainingPages(of: entry) } }
   }
 
   // MARK: Outside it
@@ -162,21 +186,28 @@ struct EntryLoader {
   ) {
     if !draft.hasAskedArchive, let archive = draft.read.archive, archive.keeps(key: key, kind: kind) {
       draft.isArchived = true
-      draft.row = archive.load(key: key, kind: kind).map { ($0, $0.value) }
+      draft.row = archive.load(key: key, kind: kind).map { ($0, $0.resolve()) }
     }
     draft.hasAskedArchive = true
     guard !backlog.edits.isEmpty || !backlog.changes.isEmpty else { return }
     let query = CachedQuery(absent: key, kind: kind, tags: (settings?.tags ?? []).union(draft.row?.saved.tags ?? []))
     for change in backlog.changes {
-      draft.row = draft.row.flatMap { row in row.saved.applying(change, as: query).map { ($0, row.value) } }
+      draft.row = draft.row.flatMap { row in row.saved.applying(change, as: query).map { ($0, row.revision) } }
     }
-    draft.layers += backlog.edits.flatMap(\.layers).filter { $0.edit.accepts(kind) && $0.edit.filter.matches(query) }
+    draft.layers += backlog.edits.flatMap(\.layers).filter {
+      $0.edit.heldRow == nil && $0.edit.accepts(kind) && $0.edit.filter.matches(query)
+    }
+    // An insertion or a closure may add the very rows that other pending edits are for.
+    if !draft.layers.isEmpty {
+      let ofRows = engine.read { $0.cache.layers.pendingRowLayers }
+      draft.layers += ofRows.filter { $0.edit.accepts(kind) && $0.edit.filter.matches(query) }
+    }
     draft.checkedEditsUpTo = backlog.edits.last?.order ?? draft.checkedEditsUpTo
   }
 }
 
 extension Arrival {
   init(_ initialData: QueryDefinition.InitialData) {
-    self.init(.initialData, Revision(value: initialData.value), date: initialData.date)
+    self.init(.initialData(initialData), Revision(value: initialData.value), date: initialData.date)
   }
 }

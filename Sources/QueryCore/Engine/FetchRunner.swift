@@ -11,8 +11,9 @@ struct FetchRunner {
   func run(_ call: FetchCall) async {
     do {
       if call.isCancelled { throw QueryError.cancelled }
+      if call.needsRemainingPages { loadRemainingPages(for: call) }
       let answer = try await QueryContext.$storage.withValue(QueryContext(engine: engine, call: call)) {
-        try await call.source.loader.load(call, in: engine.environment)
+        try await call.source.loader.load(call, in: engine)
       }
       land(answer, of: call)
     } catch {
@@ -20,22 +21,22 @@ struct FetchRunner {
     }
   }
 
+  /// Lands the answer that a fetch has been holding, if it still has it.
+  func landHeldAnswer(of job: Job) {
+    guard let fetch = job as? Fetch, let held = engine.read({ _ in fetch.heldAnswer }) else { return }
+    AnswerLander(engine: engine, call: held.call, fetch: fetch).land(held.answer) { _ in fetch.phase == .concluding }
+  }
+
   private func land(_ answer: Answer, of call: FetchCall) {
     guard let fetch = call.job as? Fetch else { return }
-    // The edits that have been tried on the answer, and whether none of them changed it.
-    var trial: (edits: [Edit], isUnedited: Bool)? = nil
-    while true {
-      let untried: [Edit]? = engine.transition { components in
-        let edits = fetch.entry.layers.map(\.edit)
-        // A row's edit leaves alone the lists that lack that row, which so need not wait for its mutation.
-        if trial == nil && !edits.isEmpty && edits.allSatisfy(\.isOfRow) { return edits }
-        let isUnedited = trial.map { $0.isUnedited && $0.edits.elementsEqual(edits, by: ===) } ?? false
-        if components.jobs.close(call) { components.fetches.land(answer, of: fetch, isUnedited: isUnedited) }
-        return nil
-      }
-      guard let untried else { return }
-      trial = (untried, untried.allSatisfy { answer.value.flatMap($0.apply) == nil })
-    }
+    AnswerLander(engine: engine, call: call, fetch: fetch).land(answer) { $0.jobs.close(call) }
+  }
+
+  /// A list is reloaded or extended as a whole, not from the leading pages that the first frame had.
+  private func loadRemainingPages(for call: FetchCall) {
+    guard let entry = (call.job as? Fetch)?.entry else { return }
+    engine.rowKeeper.loadRemainingPages(of: entry)
+    call.current = engine.read { _ in entry.revision }
   }
 
   private func handle(_ error: any Error, of call: FetchCall) {
@@ -61,6 +62,7 @@ struct FetchRunner {
     let value =
       switch request(definition, intent: intent, acceptsStale: acceptsStale) {
       case .cached(let data): data.resolve()
+      case .partlyLoaded(let entry): engine.data.wholeValue(of: entry)
       case .awaiting(let wait): try await self.value(of: wait)
       }
     guard let value else { throw QueryError.cancelled }
@@ -75,6 +77,7 @@ struct FetchRunner {
 
   private enum Lookup {
     case cached(EditedValue)
+    case partlyLoaded(Entry)
     case awaiting(Wait)
   }
 
@@ -86,8 +89,8 @@ struct FetchRunner {
       definition, settings: settings, initialData: definition.standIns?.initialData, caller: caller
     ) { components, entry in
       if entry.value != nil && (acceptsStale || components.transition.now < entry.expiry(after: settings.staleTime)) {
-        components.cache.adopt(source, for: entry)
-        return .cached(entry.editedValue)
+        components.cache.adopt(source, for: entry, mayFetch: !entry.hasFetch)
+        return entry.details.remainingPages == nil ? .cached(entry.editedValue) : .partlyLoaded(entry)
       }
       let order = FetchOrder(source: source, cause: .request, intent: intent)
       return .awaiting(components.waits.wait(for: order, of: entry, .untilEnd, caller: caller))

@@ -17,6 +17,8 @@ struct FilterMatcher {
     of filter: QueryFilter, diskChange: ((QueryFilter) -> ArchiveChange)? = nil, _ body: (Components, [Entry]) -> Value
   ) -> Value {
     let caller = engine.currentCall
+    var diskChange = diskChange
+    if case .row(let key) = filter.scope, diskChange.take() != nil { noteChange(ofRowsOf: key.type) }
     guard let condition = filter.condition else {
       return withScope(of: filter, caller: caller) { components, entries in
         if let diskChange, components.jobs.mayWrite(caller) { components.journal.record(diskChange(filter)) }
@@ -44,6 +46,10 @@ struct FilterMatcher {
 
   /// The entries that an edit's filter picks, and whose kind of data it can change.
   func entries(editableBy edit: Edit) -> [Entry] {
+    if let row = edit.row { engine.rowKeeper.track(row.key.type) }
+    if let row = edit.heldRow {
+      return entries(among: engine.read { $0.cache.entries(in: .row(row)) }, pickedBy: edit.filter)
+    }
     let matches = entries(matching: edit.filter)
     // Asking takes conformance look-ups, and a cache has few kinds.
     var verdicts: [ObjectIdentifier: Bool] = [:]
@@ -52,20 +58,41 @@ struct FilterMatcher {
       verdicts[ObjectIdentifier(entry.kind)] = verdict
       return verdict
     }
-    if editable.isEmpty, !edit.isOfRow, edit.filter.namesKey, let other = matches.first?.kind.valueType {
+    if editable.isEmpty, edit.row == nil, edit.filter.namesKey, let other = matches.first?.kind.valueType {
       engine.environment.warn(
         "An edit of \(edit.filter) changes nothing, as it is not for \(other), the type cached there.")
     }
     return editable
   }
 
-  /// Invalidates the rows, only on disk, that an edit could have changed.
-  func invalidateSavedRows(editableBy edit: Edit) {
-    // A row of a key type that this launch has not used has no known kind, and may hold anything.
-    let rows = edit.filter.where { [accepts = edit.accepts] in $0.kind == AnyValue.self || accepts($0.kind) }
+  func entries(among candidates: [Entry], pickedBy filter: QueryFilter) -> [Entry] {
+    guard !filter.picksAll else { return candidates }
+    let queries = engine.transition { candidates.map($0.cache.publisher.describe) }
+    return zip(candidates, queries).filter { filter.matches($1) }.map(\.0)
+  }
+
+  /// Sees to the rows, only on disk, that an edit could change. One that it names is loaded, so that it takes the change.
+  /// The others are marked.
+  func accountForSavedRows(editableBy edit: Edit, marking mark: Mark) {
+    guard engine.read({ $0.journal.archive != nil }) else { return }
     let caller = engine.currentCall
+    if case .exact(let key) = edit.filter.scope, let kind = edit.kind {
+      _ = engine.loader.withEntry(key, kind: kind, caller: caller, onlyIfSaved: true) { _, _ in }
+      return
+    }
+    if let row = edit.row, edit.filter.picksAll { return noteChange(ofRowsOf: row.key.type) }
+    if case .row(let key) = edit.filter.scope { return noteChange(ofRowsOf: key.type) }
+    // A row of a key type that this launch has not used has no known kind, and may hold anything.
+    let rows = edit.filter.where { $0.kind == AnyValue.self || edit.accepts($0.kind) }
     withScope(of: rows, caller: caller) { components, entries in
-      if components.jobs.mayWrite(caller) { components.journal.record(.markedAll(rows.sparing(entries), .invalidated)) }
+      if components.jobs.mayWrite(caller) { components.journal.record(.markedAll(rows.sparing(entries), mark)) }
+    }
+  }
+
+  private func noteChange(ofRowsOf type: Any.Type) {
+    let caller = engine.currentCall
+    engine.transition {
+      if $0.jobs.mayWrite(caller) { $0.journal.record(.rowsChanged(typeName: String(describing: type))) }
     }
   }
 
@@ -80,7 +107,7 @@ struct FilterMatcher {
         for (entry, path) in lastBatch { index.setPath(path, of: entry) }
         let unindexed = index.entriesWithoutPaths(for: filter.scope)
         if unindexed.isEmpty {
-          value = body(components, components.jobs.mayWrite(caller) ? index.entries(in: filter.scope) : [])
+          value = body(components, components.jobs.mayWrite(caller) ? components.cache.entries(in: filter.scope) : [])
         }
         return unindexed
       }
@@ -142,13 +169,15 @@ struct FilterMatcher {
     }
   }
 
-  /// An entry that was only ever written can still be refetched if its key fetches itself.
+  /// An entry that was only ever written, or only watched by disabled observers, is refetched by its key's own `run()`.
   private func supplyFetchers(for filter: QueryFilter) {
-    for entry in withMatches(of: filter, { $1.filter { $0.existingDetails?.source == nil } }) {
+    for entry in withMatches(of: filter, { $1.filter { $0.existingDetails?.source?.isOfDisabledObserver != false } }) {
       guard let key = entry.key as? any QueryKey, let loader = key.loader(for: entry.kind) else { continue }
       let settings = engine.settings.settings(for: key.declaredOptions)
       let source = FetchSource(loader: loader, settings: settings, retriesByDefault: false)
-      engine.transition { if entry.isCached && entry.details.source == nil { $0.cache.adopt(source, for: entry) } }
+      engine.transition {
+        if entry.isCached && entry.details.source?.isOfDisabledObserver != false { $0.cache.adopt(source, for: entry) }
+      }
     }
   }
 }

@@ -163,7 +163,6 @@ struct MutationRunner {
     await QueryContext(engine: engine, call: call).run {
       let settlement = SettlementPlanner(engine: engine, mutation: mutation).plan(for: outcome)
       ifLive { $0.mutations.settle(mutation, with: outcome, settlement) }
-      for entry in Set(settlement.writes.map(\.entry)) { engine.data.mergeConfirmedEdits(of: entry) }
       ifLive { $0.events.mutationDidEnd(mutation.pending, with: outcome) }
       if isLive() { await mutation.plan.tellKey(outcome) }
       ifLive { $0.mutations.announce(outcome, of: mutation) }

@@ -93,14 +93,14 @@ extension QueryContext {
 
   /// The cached value or page that `key` is being run to replace, with the validator recorded for it.
   package func cached<Value>(_ type: Value.Type, for key: some QueryIdentity) -> (value: Value, validator: String)? {
-    guard let cached = fetchCall(of: key)?.revalidation.withLock({ $0.cached }), let value = cached.value as? Value
+    guard let cached = fetchCall(of: key)?.cached, let value = cached.value as? Value
     else { return nil }
     return (value, cached.validator)
   }
 
   /// Records the validator of what `key` is about to return, and whether that is the cached value itself.
   package func record(validator: String?, isUnchanged: Bool, for key: some QueryIdentity) {
-    fetchCall(of: key)?.revalidation.withLock { ($0.validator, $0.isUnchanged) = (validator, isUnchanged) }
+    fetchCall(of: key)?.record(validator: validator, isUnchanged: isUnchanged)
   }
 
   /// Makes this try the fetch's last.

@@ -10,47 +10,51 @@ struct SettlementPlanner {
       let reply = mutation.plan.writes(result)
       accountForSavedRows(editableBy: mutation.plan.edits + reply.edits)
       settlement.untouched = untouchedEntries()
-      add(reply, to: &settlement)
+      for operation in reply.operations { add(operation, to: &settlement) }
+      settlement.finish = { [engine] entries, entityWrites, stamp in
+        engine.rowKeeper.mergeConfirmedEdits(of: entries, stamp: stamp - 1)
+        if !entityWrites.isEmpty { engine.writeRunner.writeReply(entityWrites, stamp: stamp) }
+      }
     case .failure:
       // A mutation that the server refused has changed nothing there.
       guard engine.read({ _ in mutation.isInDoubt }) else { return settlement }
       accountForSavedRows(editableBy: mutation.plan.edits)
     }
-    for filter in mutation.plan.invalidates {
-      let entries = engine.matcher.withMatches(of: filter, diskChange: ArchiveChange.invalidatedAll) { $1 }
-      settlement.invalidations += entries.map { ($0, filter) }
-    }
+    for filter in mutation.plan.invalidates { add(.invalidate(filter), to: &settlement) }
     return settlement
   }
 
-  /// A row that an edit names is loaded, so that it takes the change. Those that it may concern are only marked.
   private func accountForSavedRows(editableBy edits: [Edit]) {
-    guard engine.read({ $0.journal.archive != nil }) else { return }
     for edit in edits {
-      if case .exact(let key) = edit.filter.scope, let kind = edit.kind {
-        _ = engine.loader.withEntry(key, kind: kind, caller: engine.currentCall, onlyIfSaved: true) { _, _ in }
-      } else {
-        engine.matcher.invalidateSavedRows(editableBy: edit)
-      }
+      engine.matcher.accountForSavedRows(editableBy: edit, marking: edit.row == nil ? .invalidated : .stale)
     }
+    if !edits.isEmpty { engine.rowKeeper.loadRemainingPages() }
   }
 
-  private func add(_ reply: CacheWrites, to settlement: inout Settlement) {
-    for (key, value) in reply.values {
-      guard let entry = engine.loader.withEntry(key, kind: type(of: value), caller: engine.currentCall, { $1 }) else {
-        continue
-      }
-      settlement.values.append((entry, value))
-    }
-    for edit in reply.edits {
+  private func add(_ operation: CacheWrites.Operation, to settlement: inout Settlement) {
+    switch operation {
+    case .set(let key, let value):
+      let entry = engine.loader.withEntry(key, kind: type(of: value), caller: engine.currentCall) { $1 }
+      if let entry { settlement.values.append((entry, value)) }
+    case .invalidate(let filter):
+      let entries = engine.matcher.withMatches(of: filter, diskChange: ArchiveChange.invalidatedAll) { $1 }
+      settlement.invalidations += entries.map { ($0, filter) }
+    case .edit(let edit):
       let entries = engine.matcher.entries(editableBy: edit)
-      let states = engine.read { _ in entries.map { (data: $0.editedValue, hasFetch: $0.hasFetch) } }
-      for (entry, state) in zip(entries, states) {
-        if edit.changes(state.data) {
-          settlement.writes.append((entry, edit))
-        } else if state.hasFetch {
-          settlement.uncertain.insert(entry)
+      let states = engine.read { _ in entries.map { $0.editedValue } }
+      let changed = zip(entries, states).filter { edit.changes($1) }.map(\.0)
+      if edit.row?.isOfEntity == true {
+        // An entry whose answer is held has the mutation's edit of the row, and no data yet.
+        let waiting = engine.read { _ in
+          mutation.edits.entries.filter {
+            $0.layers.contains { $0.set === mutation.edits && $0.edit.row?.key.hash == edit.row?.key.hash }
+          }
         }
+        settlement.entityWrites.append((edit, Array(waiting.union(changed))))
+      } else {
+        settlement.writes += changed.map { ($0, edit) }
+        if edit.row != nil { settlement.rowWrites.append(edit) }
+        if edit.row == nil { settlement.uncertain += zip(entries, states).filter { $1.base == nil }.map(\.0) }
       }
     }
   }
@@ -66,8 +70,8 @@ struct SettlementPlanner {
 }
 
 extension Edit {
-  /// The base still holds a row that this edit removes, and only the edited value one that another edit adds.
+  /// It is tried with and without the pending edits, as one of those may have removed its row, or added it.
   fileprivate func changes(_ data: EditedValue) -> Bool {
-    data.base.flatMap(apply) != nil || data.overlay.flatMap { apply($0.resolve()) } != nil
+    data.base.map(changes) == true || data.overlay.map { changes($0.resolve()) } == true
   }
 }

@@ -11,12 +11,13 @@ extension QueryEvent: BufferedEvent {
     let data = query.state.data
     return {
       [
-        bare, kind, date, cause, error, weak base = data.base, weak overlay = data.overlay,
+        bare, kind, date, cause, error, weak base = data.base?.value, weak overlay = data.overlay,
         isEdited = data.overlay != nil
       ] in
       var query = bare
       if overlay != nil || !isEdited {
-        query.state = bare.state.replacingData(with: EditedValue(base: base, overlay: overlay))
+        query.state = bare.state.replacingData(
+          with: EditedValue(base: base.map { Revision(value: $0) }, overlay: overlay))
       }
       return QueryEvent(kind: kind, query: query, date: date, cause: cause, error: error)
     }

@@ -35,7 +35,7 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   /// The failure that starting it cleared, which cancelling it brings back.
   var clearedFailure: Failure?
   /// An answer that waits for a mutation of the entry to settle.
-  var heldAnswer: Answer?
+  var heldAnswer: Landing?
   /// The pages that it has reloaded so far, for a retry to go on from.
   var progress: Locked<Revision?>?
   /// Requests for a page that wait for this fetch: at most one in each direction.
@@ -50,6 +50,9 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
     super.init(createdAt: createdAt)
   }
 
+  /// It has sent a request, and is not waiting for the network.
+  var isUnderWay: Bool { [.calling, .waitingToRetry, .concluding].contains(phase) }
+
   /// What has happened to its entry since it started.
   var history: ArrivalRules.Situation.History { entry.history(since: startedAt) }
 
@@ -60,6 +63,35 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   }
 
   override var isOrphaned: Bool { entry.details.removedAt > createdAt }
+}
+
+/// An answer as it has been prepared for its entry.
+struct Landing {
+  let answer: Answer
+  let call: FetchCall
+  /// Nil if there was no page to add.
+  var arrival: Arrival?
+  var isUnedited: Bool = false
+  /// The page no longer follows on from the list, and must be asked for again.
+  var isOutdated: Bool = false
+  /// What has happened to one of its rows since it was asked for, that cannot be done again over it.
+  var doubt: ArrivalRules.Situation.History?
+  /// It enters the cache, but as stale, and a refetch follows.
+  var needsRefetch: Bool = false
+
+  var value: AnyValue? { if case .value(let revision)? = arrival?.content { revision.value } else { nil } }
+}
+
+extension Landing {
+  /// For an answer that needs no app code to land: a value without pages or indexed rows. Call it under the lock.
+  init?(plain answer: Answer, of call: FetchCall, in entry: Entry) {
+    guard case .whole(let revision, let same) = answer, !entry.isRowIndexed, call.progress == nil else { return nil }
+    // An equal answer leaves the old value in place.
+    let kept = same.flatMap { $0 === entry.value && entry.mayKeepEqualValue ? $0 : nil }
+    self.init(
+      answer: answer, call: call,
+      arrival: Arrival(.follow, Revision(value: kept ?? revision.value, parts: revision.parts)))
+  }
 }
 
 /// Those who await a fetch. A restart hands them on to its replacement.

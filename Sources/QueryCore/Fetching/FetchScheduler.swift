@@ -4,7 +4,7 @@
 /// the last result. Answers go to the ``Cache`` as arrivals, and the fetch ends in a step of its own: an answer that the
 /// cache holds back keeps its fetch alive until ``reconsider(_:cause:)`` offers it again.
 final class FetchScheduler {
-  /// How long a failure may take to be rendered, where no view says that it has been.
+  /// How long views that appear after a failure are kept from fetching, unless one has drawn that failure sooner.
   private static let renderAllowance: Interval = Interval(.seconds(1))
 
   private let transition: Transition
@@ -14,6 +14,8 @@ final class FetchScheduler {
   private let events: EventHub
   private let cache: Cache
   private var fetches: [Entry: Fetch] = [:]
+
+  private(set) var rowLog: RowLog = RowLog()
 
   init(
     transition: Transition, jobs: JobScheduler, device: DeviceState, mailbox: Mailbox, events: EventHub, cache: Cache
@@ -46,7 +48,7 @@ final class FetchScheduler {
     let isBehind = running.history != .unchanged
     let restarts =
       switch order.rule {
-      // Where a refetch is due anyway, only a caller cannot wait for it.
+      // A caller needs current data now. An automatic fetch leaves it to a refetch that is due anyway.
       case .join: isBehind && !running.intent.addsPage && (order.cause == .request || !entry.details.needsRefetch)
       case .restartIfData: entry.value != nil || isBehind
       case .restart: true
@@ -71,8 +73,11 @@ final class FetchScheduler {
     if fetch.progress == nil && source.loader.isPaged { fetch.progress = Locked(nil) }
     jobs.start(
       FetchCall(
-        of: fetch, session: jobs.session, key: entry.key, source: source, intent: fetch.intent, current: entry.revision,
-        progress: fetch.progress))
+        of: fetch, session: jobs.session, key: entry.key, source: source, intent: fetch.intent,
+        stamp: transition.stamp(),
+        current: entry.revision, isInvalidated: entry.mark == .invalidated,
+        keepsEqualData: entry.details.keepsEqualData,
+        needsRemainingPages: entry.details.remainingPages != nil, progress: fetch.progress))
     publish(fetch)
   }
 
@@ -114,7 +119,7 @@ final class FetchScheduler {
 
   private func join(_ running: Fetch, _ order: FetchOrder) -> Fetch {
     didGainInterest(in: running.entry)
-    // A screen that joins a prefetch is owed its retries.
+    // A prefetch does not retry by default, but does once a screen is waiting for it.
     if order.source.retriesByDefault && !running.source.retriesByDefault
       && running.source.settings.retry.config.isInherited
     {
@@ -136,9 +141,10 @@ final class FetchScheduler {
   /// Invalidations that come faster than replies would keep a screen empty for ever. So they restart a first load only
   /// once. It then lands, stale, and one more fetch follows.
   private func restartUnlessStarved(_ running: Fetch, _ order: FetchOrder) -> Fetch {
-    let isStarved = running.isRestart && running.phase == .calling && running.entry.value == nil
-    let isAutomatic = ![.request, .refetch].contains(order.cause)
-    guard isStarved && isAutomatic && running.history == .invalidated else { return restart(running, order) }
+    let isAutomatic = ![.request, .refetch].contains(order.cause) && [.invalidated, .edited].contains(running.history)
+    guard running.isRestart && running.entry.value == nil && running.isUnderWay && isAutomatic else {
+      return restart(running, order)
+    }
     running.entry.details.needsRefetch = true
     return join(running, order)
   }
@@ -158,7 +164,7 @@ final class FetchScheduler {
   }
 
   private func replace(_ running: Fetch, with replacement: Fetch) {
-    replacement.isRestart = running.isRestart || running.phase == .calling
+    replacement.isRestart = running.isRestart || running.isUnderWay
     replacement.clearedFailure = running.clearedFailure
     swap(&replacement.queuedPages, &running.queuedPages)
     jobs.stop(running)
@@ -191,15 +197,13 @@ final class FetchScheduler {
   /// Places an order, and enrols a task that will await it.
   func wait(for order: FetchOrder, of entry: Entry, _ kind: Wait.Kind, caller: Call?) -> Wait {
     let fetch = request(order, of: entry)
-    if case .whole(let held, _)? = fetch.heldAnswer, !fetch.intent.addsPage {
+    if let held = fetch.heldAnswer, !fetch.intent.addsPage || kind == .untilEnd || caller != nil {
       return Wait(endedWith: .success(held.value))
-    }
-    if case .page(_, let add)? = fetch.heldAnswer, kind == .untilEnd || caller != nil {
-      return Wait(endedWith: .success(entry.revision.map(add)?.value))
     }
     let waiters = fetch.waiters
     if caller != nil { waiters.includesJob = true }
-    // Only automatic refetches wait for the queue of mutations, which may even be waiting for this caller.
+    // After reconnecting, refetches stay paused until queued mutations are sent. An awaited one cannot, as the caller may
+    // be one of those mutations.
     if device.isOnline, let running = self.fetch(of: entry), running.phase == .paused { attempt(running) }
     let promise: Promise<AnyValue?>
     if kind == .untilEnd {
@@ -234,33 +238,61 @@ final class FetchScheduler {
 
   // MARK: Ending
 
-  /// Offers an answer to the cache. `isUnedited` if none of the entry's edits changes it.
-  func land(_ answer: Answer, of fetch: Fetch, isUnedited: Bool = false) {
+  /// Offers an answer to the cache. `commitOthers` makes the changes to other entries that go with it, if it enters.
+  func land(_ landing: Landing, of fetch: Fetch, commitOthers: () -> Void = {}) {
     let entry = fetch.entry
     fetch.phase = .concluding
-    let (origin, revision): (Arrival.Origin, Revision?) =
-      switch answer {
-      case .whole(let revision, let same): (.answer(sameAs: same, isUnedited: isUnedited), revision)
-      case .page(_, let add): (.page(isUnedited: isUnedited), entry.revision.map(add))
-      case .nothing: (.page(isUnedited: isUnedited), nil)
-      }
-    guard let revision else { return end(fetch, with: .success(entry.value), as: .fetchCancelled) }
+    transition.retire(value: (landing, fetch.heldAnswer))
+    if landing.isOutdated {
+      _ = restart(fetch, FetchOrder(source: fetch.source, cause: fetch.cause, intent: fetch.intent))
+      return
+    }
+    if landing.doubt == .edited { cache.noteEdit(of: entry) }
+    if landing.doubt == .mutated { cache.invalidateAfterMutation(entry) }
+    guard let arrival = arrival(of: landing, for: fetch) else {
+      return end(fetch, with: .success(entry.value), as: .fetchCancelled)
+    }
 
-    switch cache.receive(Arrival(origin, revision, stamp: fetch.startedAt), in: entry) {
+    switch cache.receive(arrival, in: entry) {
     case .commit:
+      commitOthers()
       entry.details.quietUntil = .start
+      if landing.needsRefetch {
+        cache.markStale(entry)
+        entry.details.needsRefetch = true
+      }
       end(fetch, with: .success(entry.value), as: .fetchSucceeded)
       if !entry.hasFetch { refetchIfDue(entry, cause: .invalidation) }
     case .hold:
-      fetch.heldAnswer = answer
-      transition.resolve(fetch.waiters.untilEnd.take(), with: .success(revision.value))
+      fetch.heldAnswer = landing
+      transition.resolve(fetch.waiters.untilEnd.take(), with: .success(landing.value))
       // Those who asked for a page wait on, or they would ask for the same one again and again.
-      if !fetch.intent.addsPage { resume(fetch.waiters, with: .success(revision.value)) }
-    case .drop where entry.value == nil && entry.isActive:
-      _ = restart(fetch, FetchOrder(source: fetch.source, cause: .mutation))
+      if !fetch.intent.addsPage { resume(fetch.waiters, with: .success(landing.value)) }
+    case .drop where entry.isActive && (entry.value == nil || entry.details.needsRefetch && !entry.hasPendingEdits):
+      entry.details.needsRefetch = entry.details.needsRefetch && entry.hasPendingEdits
+      _ = restart(fetch, FetchOrder(source: fetch.source, cause: .mutation), keepingPage: true)
     case .drop:
-      end(fetch, with: .success(fetch.intent.addsPage ? entry.value : revision.value), as: .fetchCancelled)
+      end(fetch, with: .success(fetch.intent.addsPage ? entry.value : landing.value), as: .fetchCancelled)
     }
+  }
+
+  private func arrival(of landing: Landing, for fetch: Fetch) -> Arrival? {
+    var arrival = landing.arrival
+    let isPage = if case .patch(let isRefresh, _) = landing.answer { !isRefresh } else { false }
+    arrival?.origin = isPage ? .page(isUnedited: landing.isUnedited) : .answer(isUnedited: landing.isUnedited)
+    arrival?.stamp = fetch.startedAt
+    return arrival
+  }
+
+  /// Offers a held answer again. One that took app code to prepare has to be prepared anew before it can enter.
+  private func landHeldAnswer(of entry: Entry) {
+    guard let fetch = fetch(of: entry), var held = fetch.heldAnswer else { return }
+    if let plain = Landing(plain: held.answer, of: held.call, in: entry) { return land(plain, of: fetch) }
+    held.doubt = nil
+    guard let arrival = arrival(of: held, for: fetch), cache.decide(arrival, in: entry) == .commit else {
+      return land(held, of: fetch)
+    }
+    transition.afterUnlock(.landHeldAnswer(fetch))
   }
 
   /// Deals with a failed try: waits for the next, or fails the fetch.
@@ -283,12 +315,29 @@ final class FetchScheduler {
   /// Does what was put off for an entry's mutations, now that one has settled or paused.
   func reconsider(_ entry: Entry, cause: FetchCause = .mutation) {
     guard entry.isCached, entry.existingDetails != nil else { return }
-    if let fetch = fetch(of: entry), fetch.history < .mutated, let answer = fetch.heldAnswer { land(answer, of: fetch) }
+    // An answer that is still good lands first, so that its data shows while any refetch runs.
+    let landsFirst = fetch(of: entry).map { $0.history < .edited } ?? false
+    if landsFirst { landHeldAnswer(of: entry) }
     refetchIfDue(entry, cause: cause)
-    if let fetch = fetch(of: entry), let answer = fetch.heldAnswer { land(answer, of: fetch) }
+    if !landsFirst { landHeldAnswer(of: entry) }
     if fetch(of: entry)?.phase != .calling { cache.dropFailedInitialData(of: entry) }
     // Its collection may have fallen due while an edit kept it.
     if entry.deadline == .never && !entry.isInUse { cache.publisher.restartTimers(of: entry) }
+  }
+
+  /// Invalidates an entry for a push. A fetch that is running lands, still stale, and one more follows.
+  func invalidateWithoutRestart(_ entry: Entry, cause: FetchCause) {
+    cache.invalidate(entry)
+    guard entry.isObserved else { return }
+    entry.details.needsRefetch = true
+    if !entry.hasFetch { refetchIfDue(entry, cause: cause) }
+  }
+
+  /// Keeps a change to a row for the answers that are on their way.
+  func log(_ change: RowLog.Change) {
+    guard !fetches.isEmpty else { return }
+    let forgotten = rowLog.append(change) { fetches.values.lazy.map(\.startedAt).min() ?? .max }
+    if !forgotten.isEmpty { transition.retire(value: forgotten) }
   }
 
   private func refetchIfDue(_ entry: Entry, cause: @autoclosure () -> FetchCause) {
@@ -309,6 +358,7 @@ final class FetchScheduler {
     details.failure = Failure(error: error, date: transition.date, count: fetch.failureCount, intent: fetch.intent)
     if entry.isObserved { details.failureRendersUntil = transition.now + Self.renderAllowance }
     if entry.value != nil { cache.publisher.save(.stale, of: entry) }
+    if !entry.hasPendingEdits { details.needsRefetch = false }
     end(fetch, with: .failure(error), as: .fetchFailed)
   }
 
@@ -317,6 +367,7 @@ final class FetchScheduler {
     assert(fetches[entry] === fetch, "Only an entry's current fetch can end.")
     jobs.stop(fetch)
     fetches[entry] = nil
+    if fetches.isEmpty && !rowLog.changes.isEmpty { transition.retire(value: rowLog.removeAll()) }
     transition.retire(entry.details.fetch.take())
     cache.dropFailedInitialData(of: entry)
     cache.publisher.restartTimers(of: entry)

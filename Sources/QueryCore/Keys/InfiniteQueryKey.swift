@@ -19,6 +19,9 @@ public protocol InfiniteQueryKey: QueryKey where Output == Never {
   /// How many pages are held at most. By default, and for zero or less, there is no limit.
   var maxPages: Int? { get }
 
+  /// How the list is refreshed. By default every page is reloaded.
+  var pageRefresh: PageRefresh { get }
+
   /// Fetches one page, off the main actor.
   func run(page: PageParam) async throws -> Page
 
@@ -32,6 +35,9 @@ public protocol InfiniteQueryKey: QueryKey where Output == Never {
 extension InfiniteQueryKey {
   /// No limit.
   public var maxPages: Int? { nil }
+
+  /// Every page is reloaded.
+  public var pageRefresh: PageRefresh { .all }
 
   /// The list grows only at its end.
   public func previousPageParam(before page: Page, param: PageParam) -> PageParam? { nil }

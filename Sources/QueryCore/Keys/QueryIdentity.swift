@@ -23,6 +23,14 @@ extension QueryIdentity {
     return Self.self is any PathFamily.Type && other is any PathFamily && queryPath == other.queryPath
   }
 
+  /// False for a key that holds a NaN. A collection calls itself equal without a look at its elements, so those are
+  /// searched.
+  var isEqualToItself: Bool {
+    guard self == self else { return false }
+    if Self.self == QueryPath.self { return queryPath.parts.allSatisfy { $0 == $0 } }
+    return _isPOD(Self.self) || !NaNSearch.finds(in: self)
+  }
+
   /// The key under another name of its own type, without the cost of `as?`. The caller has compared the types.
   func cast<Key>(to type: Key.Type) -> Key { unsafeBitCast(self, to: type) }
 }

@@ -64,11 +64,3 @@ extension QueryIdentity {
 
   private func options<Key: QueryKey>(as type: Key.Type) -> QueryOptions { cast(to: type).declaredOptions }
 }
-
-extension Duration {
-  static let undeclared: Duration = .seconds(Int64.min)
-}
-
-extension Int {
-  static var undeclared: Int { .min }
-}

@@ -1,6 +1,6 @@
 /// Follows a list that is loaded page by page. It has all the state and actions of a ``QueryObserver``.
 ///
-/// `refetch()` reloads the held pages in order, with fresh cursors, while the old list stays on screen.
+/// `refetch()` refreshes the list as its ``PageRefresh`` says, while the old one stays on screen.
 @MainActor
 public final class InfiniteQueryObserver<Page: Sendable, PageParam: Sendable>: QueryObserver<
   InfiniteData<Page, PageParam>
@@ -47,6 +47,23 @@ public final class InfiniteQueryObserver<Page: Sendable, PageParam: Sendable>: Q
   public func fetchPreviousPage() async throws -> InfiniteData<Page, PageParam>? {
     try await core.fetchPage(.previous)?.open(InfiniteData<Page, PageParam>.self)
   }
+
+  /// The gaps that refreshing with ``PageRefresh/merge`` has left, from the top down.
+  public var gaps: [PageGap] { read(.gaps).gaps }
+
+  /// The gap that follows a row, if there is one.
+  public func gap(after row: some Identifiable) -> PageGap? { read(.gaps).gap(after: row) }
+
+  /// Whether a page is being fetched into the gap, or waits for a running fetch.
+  public func isFilling(_ gap: PageGap) -> Bool { read(.gaps).isFilling(gap) }
+
+  /// Why the last fetch failed, if it was of a page for this gap and none is on its way.
+  public func error(filling gap: PageGap) -> (any Error)? { read(.gaps).error(filling: gap) }
+
+  /// Loads one page into a gap, which closes once it meets the rows below. Calls for one gap share a request.
+  ///
+  /// It does nothing if the gap has closed, and throws as ``fetchNextPage()`` does.
+  public func fill(_ gap: PageGap) async throws { try await core.fill(gap) }
 
   /// Like `refetch()`, but loads only the initial page and drops the rest once it has arrived: a quick pull to refresh.
   @discardableResult

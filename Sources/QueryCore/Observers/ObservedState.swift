@@ -7,6 +7,8 @@ struct ObservedState: Sendable {
   let data: AnyValue?
   let status: QueryStatus
   let flags: Properties
+  /// Nil unless it is a list with gaps.
+  var gaps: Box<GapList>?
 
   /// `flags` holds those that depend on the observer; the ones that follow from the entry are added.
   init(_ entry: EntrySnapshot, data: AnyValue?, flags: Properties) {
@@ -46,6 +48,10 @@ struct ObservedState: Sendable {
     changes.insert(.fetchStatus, if: entry.fetchStatus != old.entry.fetchStatus)
     changes.insert(.failures, if: hasNewFailure || entry.failureCount != old.entry.failureCount)
     changes.insert(.dataUpdatedAt, if: entry.updatedOn != old.entry.updatedOn)
+    if gaps != nil || old.gaps != nil {
+      let isFillingOthers = entry.fetch?.gapsBeingFilled ?? [] != old.entry.fetch?.gapsBeingFilled ?? []
+      changes.insert(.gaps, if: gaps?.value != old.gaps?.value || hasNewFailure || isFillingOthers)
+    }
     return changes
   }
 }

@@ -47,6 +47,11 @@ extension ObserverCore {
     return try await outcome(of: wait).get().map(definition.selected)
   }
 
+  func fill(_ gap: PageGap) async throws {
+    guard currentState.gaps?.value.all.contains(gap) == true else { return }
+    _ = try await outcome(of: order(.gap(gap.id), rule: .join, cause: .page, waiting: .untilEndOrPause)).get()
+  }
+
   func invalidate() {
     guard let key = binding?.definition.key else { return }
     _ = engine.matcher.invalidate(.key(key, exact: true), refetching: .active, awaits: false)

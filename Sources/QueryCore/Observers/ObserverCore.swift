@@ -7,7 +7,7 @@
   final class Binding: Sendable {
     let definition: QueryDefinition
     let source: FetchSource
-    /// The definition, if any of its closures shapes what is shown.
+    /// The definition again, if it has a placeholder, initial data, `select` or pages. Most have none, and skip those steps.
     let shaper: QueryDefinition?
     /// Nil while the observer is disabled, when nothing is stale.
     let staleTime: Interval?
@@ -34,6 +34,8 @@
   /// The data of the last key that had any, until this one has its own.
   nonisolated(unsafe) private var previous: PreviousData?
 
+  /// The entry that it has unsubscribed from, kept only if it has initial data, to learn of a removal.
+  private var lastEntry: Entry?
   private let projection: Projection = Projection()
   /// The stamp of the newest snapshot that it has shown.
   private var stamp: Stamp = 0
@@ -60,7 +62,8 @@
     }
   }
 
-  /// The request's initial data, unless that may be what a removal was meant to take away.
+  /// The request's initial data, unless the entry has been removed since, as on signing out. It would bring back the old
+  /// account's data.
   var initialData: QueryDefinition.InitialData? {
     guard let initialData = binding?.shaper?.standIns?.initialData else { return nil }
     return projection.hasSeenRemoval ? nil : initialData
@@ -71,7 +74,11 @@
   func subscribe() {
     guard !isSubscribed else { return }
     isSubscribed = true
-    if stamp != 0 && initialData != nil && engine.read({ $0.jobs.clearedAt }) > stamp { projection.noteRemoval() }
+    if stamp != 0 && initialData != nil {
+      let removedAt = engine.read { max($0.jobs.clearedAt, lastEntry?.details.removedAt ?? 0) }
+      if removedAt > stamp { projection.noteRemoval() }
+    }
+    lastEntry = nil
     let announcements = tracker.announcementCount
     show(move(cause: .appear, delivery: .atOnce))
     // Listeners start from a known state even if someone has already read it.
@@ -80,14 +87,24 @@
 
   func unsubscribe() {
     isSubscribed = false
+    if initialData != nil { lastEntry = engine.read { _ in subscription?.entry } }
     leave(delivery: .atOnce)
     releasePrevious()
     projection.didUnsubscribe()
   }
 
   func setDefinition(_ definition: QueryDefinition?) {
-    if let entry = rebind(to: definition, delivery: .atOnce) { show(entry) }
-    refreshIfUnsubscribed()
+    // A listener that sets another request would otherwise recurse for as long as the chain goes on.
+    guard Engine.mayDeliverFromHere else {
+      if let entry = rebind(to: definition, delivery: .deferred) {
+        client.afterUpdate { [weak self] in self?.show(entry) }
+      }
+      return
+    }
+    Engine.whileDelivering {
+      if let entry = rebind(to: definition, delivery: .atOnce) { show(entry) }
+      refreshIfUnsubscribed()
+    }
   }
 
   /// Takes what a view hands over as it is evaluated, and subscribes the first time. The state is right on return,
@@ -221,7 +238,9 @@
     let initialData = old.shaper?.standIns?.initialData == nil ? initialData : nil
     let needsSnapshot = delivery == .atOnce || initialData != nil || new.staleTime != old.staleTime
     let entry = engine.transition(delivery) { components in
-      if let initialData, let entry = subscription.entry { components.cache.receive(Arrival(initialData), in: entry) }
+      if let initialData, let entry = subscription.entry, !initialData.isSpent.withLock({ $0 }) {
+        components.cache.receive(Arrival(initialData), in: entry)
+      }
       components.subscriptions.update(subscription, to: new.source)
       return needsSnapshot ? components.cache.publisher.snapshot(of: subscription.entry) : nil
     }

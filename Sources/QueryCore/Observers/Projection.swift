@@ -19,8 +19,9 @@
   private var comparator: (any ComparableKind.Type)??
 
   /// What `pageFlags` were worked out from.
-  private var pages: AnyValue?
+  private var pages: Revision?
   private var pageFlags: Properties = []
+  private var knownGaps: (in: Revision, gaps: Box<GapList>?)?
 
   /// The entry has been removed from under the observer, whose own stand-ins may hold what that was to take away.
   private(set) var hasSeenRemoval: Bool = false
@@ -65,14 +66,17 @@
       flags.insert(.isPlaceholderData, if: value != nil)
     }
     if value !== input ?? output || shaper?.selector !== selector { select(value, with: shaper?.selector) }
+    if !entry.hasData && pages != nil { (pages, knownGaps) = (nil, nil) }
     if let shaper, shaper.isPaged, let stored = entry.data.base { flags.formUnion(cursors(of: stored, shaper)) }
     if let staleTime { flags.insert(.isStale, if: entry.isStale(after: staleTime)) }
-    return ObservedState(entry, data: output, flags: flags)
+    var state = ObservedState(entry, data: output, flags: flags)
+    if shaper?.isPaged == true, let revision = entry.data.resolveRevision() { state.gaps = gaps(in: revision) }
+    return state
   }
 
   private func makePlaceholder(_ definition: QueryDefinition, from previous: AnyValue?) -> AnyValue? {
     if let placeholder, previous === placeholderInput { return placeholder }
-    let value = definition.standIns?.placeholder?(previous.flatMap { type(of: $0) == definition.kind ? $0 : nil })
+    let value = definition.standIns?.placeholder?(previous?.isOf(definition.kind) == true ? previous : nil)
     (placeholder, placeholderInput) = (.some(value), previous)
     return value
   }
@@ -97,11 +101,16 @@
   private func isSame(_ old: AnyValue, _ new: AnyValue) -> Bool {
     let comparator = comparator ?? type(of: new).comparator
     self.comparator = .some(comparator)
-    return comparator?.isEqual(old, new) == true && HiddenChange.between(old, new) == .none
+    return comparator?.isEqual(old, new) == true && HiddenChange.between(old.base, new.base) == .none
   }
 
-  private func cursors(of stored: AnyValue, _ definition: QueryDefinition) -> Properties {
-    guard stored !== pages else { return pageFlags }
+  private func gaps(in revision: Revision) -> Box<GapList>? {
+    if !revision.isSame(as: knownGaps?.in) { knownGaps = (revision, GapList(in: revision).map(Box.init)) }
+    return knownGaps?.gaps
+  }
+
+  private func cursors(of stored: Revision, _ definition: QueryDefinition) -> Properties {
+    guard !stored.isSame(as: pages) else { return pageFlags }
     pages = stored
     var flags: Properties = []
     flags.insert(.hasNextPage, if: definition.loader.hasPage(.next, in: stored))

@@ -84,3 +84,12 @@ public struct RetryConfig: Sendable, ExpressibleByIntegerLiteral {
     if jitter == nil { jitter = parent.jitter }
   }
 }
+
+// What a key that does not declare `retryLimit`, `retryDelay` or `resultLifetime` returns for it.
+extension Duration {
+  static let undeclared: Duration = .seconds(Int64.min)
+}
+
+extension Int {
+  static var undeclared: Int { .min }
+}

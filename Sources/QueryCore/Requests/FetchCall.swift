@@ -1,5 +1,5 @@
 /// One try of a fetch: what its loader needs to know, read under the lock as the try fell due.
-final class FetchCall: Call, @unchecked Sendable {  // As `Call`; `revalidation` has its own lock.
+final class FetchCall: Call, @unchecked Sendable {  // As `Call`; `state` has its own lock.
   /// What a loader and a key's `run()` tell each other about one value or page, for a conditional request.
   struct Revalidation {
     /// What the key is run to replace, with the validator that was recorded for it.
@@ -13,40 +13,68 @@ final class FetchCall: Call, @unchecked Sendable {  // As `Call`; `revalidation`
   let key: any QueryIdentity
   let source: FetchSource
   let intent: FetchIntent
-  /// What the entry held.
-  let current: Revision?
+  /// When its request began.
+  let stamp: Stamp
+  /// The entry is invalidated, so every page has to be reloaded.
+  let isInvalidated: Bool
+  let keepsEqualData: Bool
+  /// The entry's later pages are still on disk, and are to be read before the loader runs.
+  let needsRemainingPages: Bool
   /// The pages that the fetch's earlier tries had reloaded. Nil for a query without pages.
   let progress: Locked<Revision?>?
-  let revalidation: Locked<Revalidation> = Locked(Revalidation())
+
+  private let state: Locked<(current: Revision?, revalidation: Revalidation)>
 
   init(
-    of job: Job, session: Session, key: any QueryIdentity, source: FetchSource, intent: FetchIntent, current: Revision?,
+    of job: Job, session: Session, key: any QueryIdentity, source: FetchSource, intent: FetchIntent, stamp: Stamp,
+    current: Revision?, isInvalidated: Bool, keepsEqualData: Bool, needsRemainingPages: Bool,
     progress: Locked<Revision?>?
   ) {
     self.key = key
     self.source = source
     self.intent = intent
-    self.current = current
+    self.stamp = stamp
+    self.isInvalidated = isInvalidated
+    self.keepsEqualData = keepsEqualData
+    self.needsRemainingPages = needsRemainingPages
     self.progress = progress
+    self.state = Locked((current, Revalidation()))
     super.init(of: job, meta: source.settings.meta, session: session)
   }
 
+  /// What the entry held.
+  var current: Revision? {
+    get { state.withLock { $0.current } }
+    set { state.exchange(\.current, with: newValue) }
+  }
+
+  var cached: (value: any Sendable, validator: String)? { state.withLock { $0.revalidation.cached } }
+
+  func record(validator: String?, isUnchanged: Bool) {
+    state.withLock { ($0.revalidation.validator, $0.revalidation.isUnchanged) = (validator, isUnchanged) }
+  }
+
   func offer(cached value: any Sendable, validator: String) {
-    revalidation.exchange(\.cached, with: (value, validator))
+    state.exchange(\.revalidation.cached, with: (value, validator))
   }
 
   /// What the key recorded. It leaves nothing behind for the next page.
-  func takeRevalidation() -> Revalidation { revalidation.exchange(\.self, with: Revalidation()) }
+  func takeRevalidation() -> Revalidation {
+    state.withLock { state in
+      defer { state.revalidation = Revalidation() }
+      return state.revalidation
+    }
+  }
 
   /// The answer for a whole value. `isUnchanged` if the server has said that it is the cached one.
   func answer(_ revision: Revision, isUnchanged: Bool, in environment: ClientEnvironment) -> Answer {
     guard let cached = current?.value else { return .whole(revision, sameAs: nil) }
     guard !isUnchanged else { return .whole(revision, sameAs: cached) }
-    guard source.settings.keepsEqualData, type(of: cached).comparator?.isEqual(cached, revision.value) == true else {
+    guard keepsEqualData, type(of: cached).comparator?.isEqual(cached, revision.value) == true else {
       return .whole(revision, sameAs: nil)
     }
     #if DEBUG
-      if case .field(let path) = HiddenChange.between(cached, revision.value) {
+      if case .field(let path) = HiddenChange.between(cached.base, revision.value.base) {
         environment.warn(
           "A refetch of \(key) changed data\(path), but == calls the new data equal, so the old data stays. "
             + "Compare that field in ==, or give the query the option keepingEqualData(false).")

@@ -21,7 +21,7 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
   ) {
     let loader: PagedLoader<Page, PageParam> = PagedLoader(
       runsKey: false, fetch: fetch, initialParam: initialPageParam, next: getNextPageParam,
-      previous: getPreviousPageParam, maxPages: maxPages)
+      previous: getPreviousPageParam, maxPages: maxPages, refresh: .all)
     definition = QueryDefinition(
       key: key, kind: Box<InfiniteData<Page, PageParam>>.self, loader: loader,
       options: options.inheriting(from: key.declaredOptions),
@@ -41,6 +41,14 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
   }
 
   private init(definition: QueryDefinition) { self.definition = definition }
+
+  /// The same request, refreshed in another way than its key says, or than by reloading every page.
+  public func pageRefresh(_ refresh: PageRefresh) -> Self {
+    Self(
+      definition: QueryDefinition(
+        key: definition.key, kind: definition.kind, loader: definition.loader.refreshing(refresh),
+        options: definition.options, standIns: definition.standIns, selector: definition.selector))
+  }
 
   /// The same request, showing pages derived from the cached ones. Cursors still come from the cached pages.
   public func select<Selected: Sendable>(

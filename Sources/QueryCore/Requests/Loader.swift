@@ -2,28 +2,44 @@
 protocol Loader: Sendable {
   var isPaged: Bool { get }
 
-  func load(_ call: FetchCall, in environment: ClientEnvironment) async throws -> Answer
+  func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer
 
-  /// Whether `value` has a page beyond one of its ends. Calls app code.
-  func hasPage(_ direction: PageDirection, in value: AnyValue) -> Bool
+  /// Whether the list has a page beyond one of its ends. Calls app code.
+  func hasPage(_ direction: PageDirection, in revision: Revision) -> Bool
+
+  /// The same loader with another way to refresh its pages.
+  func refreshing(_ refresh: PageRefresh) -> any Loader
+}
+
+extension Loader {
+  var isPaged: Bool { false }
+
+  func hasPage(_ direction: PageDirection, in revision: Revision) -> Bool { false }
+
+  func refreshing(_ refresh: PageRefresh) -> any Loader { self }
+}
+
+/// What a loader asks of its client.
+protocol LoadContext: Sendable {
+  var environment: ClientEnvironment { get }
+
+  /// A stamp later than all so far, for a request that is about to begin.
+  func stamp() -> Stamp
 }
 
 /// What a successful try brings.
 enum Answer: Sendable {
   /// All of the entry's data. `sameAs` is the cached value if that is equal, and so can stay without a redraw.
   case whole(Revision, sameAs: AnyValue?)
-  /// Adds a page to whatever pages are held when it lands. `add` runs under the lock, and calls no app code.
-  case page(alone: AnyValue, add: @Sendable (Revision) -> Revision)
+  /// Joins a page to whatever pages are held when it lands. `isRefresh` if that brings the whole list up to date.
+  case patch(isRefresh: Bool, @Sendable (Revision) -> Patched)
   /// There was no page to ask for.
   case nothing
 
-  /// What the server sent, in the form of the entry's data.
-  var value: AnyValue? {
-    switch self {
-    case .whole(let revision, _): revision.value
-    case .page(let alone, _): alone
-    case .nothing: nil
-    }
+  enum Patched {
+    case revision(Revision)
+    /// The list has changed so that the page no longer follows on, and must be asked for again.
+    case outdated
   }
 }
 
@@ -39,17 +55,15 @@ final class FetchSource: Sendable {
     self.settings = settings
     self.retriesByDefault = retriesByDefault
   }
+
+  var isOfDisabledObserver: Bool { retriesByDefault && !settings.isEnabled }
 }
 
 /// Fails every try, with the error that its closure returns.
 struct FailingLoader: Loader {
   let makeError: @Sendable () async -> any Error
 
-  var isPaged: Bool { false }
-
-  func load(_ call: FetchCall, in environment: ClientEnvironment) async throws -> Answer { throw await makeError() }
-
-  func hasPage(_ direction: PageDirection, in value: AnyValue) -> Bool { false }
+  func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer { throw await makeError() }
 }
 
 extension QueryKey {

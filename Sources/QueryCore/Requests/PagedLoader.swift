@@ -1,6 +1,8 @@
-/// Loads one more page of a list, or reloads the pages that it holds.
+import Foundation
+
+/// Loads one more page of a list, or refreshes the pages that it holds.
 struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
-  typealias Pages = InfiniteData<Page, PageParam>
+  private typealias List = PageList<Page, PageParam>
 
   let runsKey: Bool
   let fetch: @Sendable (PageParam) async throws -> Page
@@ -8,79 +10,196 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
   let next: InfiniteQueryRequest<Page, PageParam>.Neighbour
   let previous: InfiniteQueryRequest<Page, PageParam>.Neighbour?
   let maxPages: Int?
+  var refresh: PageRefresh
 
   var isPaged: Bool { true }
 
   private var limit: Int { maxPages.flatMap { $0 > 0 ? $0 : nil } ?? .max }
 
-  func hasPage(_ direction: PageDirection, in value: AnyValue) -> Bool {
-    param(direction, of: value.open(Pages.self)) != nil
+  func hasPage(_ direction: PageDirection, in revision: Revision) -> Bool {
+    param(direction, of: List(revision)) != nil
   }
 
-  func load(_ call: FetchCall, in environment: ClientEnvironment) async throws -> Answer {
-    let held = call.current?.value.open(Pages.self) ?? Pages(pages: [], pageParams: [])
-    let heldCount = min(held.pages.count, held.pageParams.count)
-    if case .leadingPages(let count) = call.intent {
-      return try await reload(count, from: initialParam, replacing: held, call, environment)
-    }
-    guard let direction = call.intent.direction, heldCount > 0 else {
-      return try await reload(
-        heldCount, from: held.pageParams.first ?? initialParam, replacing: held, call, environment)
-    }
-    guard let param = param(direction, of: held) else { return .nothing }
-    guard !held.holds(param) else { throw QueryError.repeatedCursor }
-    let (page, reply) = try await page(at: param, call, environment)
-    return .page(alone: Box(Pages(pages: [page], pageParams: [param]))) { [limit] in
-      $0.adding(page, param, validator: reply.validator, at: direction, limit: limit)
+  func refreshing(_ refresh: PageRefresh) -> any Loader {
+    var loader = self
+    loader.refresh = refresh
+    return loader
+  }
+
+  func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer {
+    let held = List(call.current)
+    switch call.intent {
+    case .leadingPages(let count):
+      return try await reload(count, from: [initialParam], replacing: held, call, context)
+    case .page(let direction) where !held.items.isEmpty:
+      return try await loadPage(direction, of: held, call, context)
+    case .gap(let id):
+      return try await fill(id, in: held, call, context)
+    case .refresh where refresh == .firstPage && !call.isInvalidated:
+      return try await reload(1, from: [initialParam], replacing: held, call, context)
+    case .refresh where refresh == .merge && !call.isInvalidated && !held.items.isEmpty:
+      if let answer = try await merge(into: held, call, context) { return answer }
+      fallthrough
+    case .refresh, .page:
+      return try await reload(held.items.count, from: held.items.map(\.param), replacing: held, call, context)
     }
   }
+
+  // MARK: One more page
+
+  private func loadPage(_ direction: PageDirection, of held: List, _ call: FetchCall, _ context: some LoadContext)
+    async throws -> Answer
+  {
+    guard param(direction, of: held) != nil else { return .nothing }
+    // Where pages go by offset, each removal has moved a row of the next page up into those that are held.
+    let removedCount = direction == .next ? held.removedCount : 0
+    var refetched: [List.Item] = []
+    if removedCount > 0, let last = held.items.last, let rows = List.rows {
+      let pageSize = max(1, rows.count(last.fetchedPage))
+      for item in held.items.suffix((removedCount + pageSize - 1) / pageSize) {
+        refetched.append(try await self.item(at: item.param, call, context))
+      }
+    }
+    var list = held
+    if !refetched.isEmpty { list.catchUp(with: refetched) }
+    var added: List.Item? = nil
+    if let param = param(direction, of: list) {
+      guard !list.holds(param) else { throw QueryError.repeatedCursor }
+      added = try await item(at: param, call, context)
+    }
+    return .patch(isRefresh: false) { [limit, refetched, added] current in
+      var list = List(current)
+      guard direction == .previous || list.removedCount <= removedCount else { return .outdated }
+      if !refetched.isEmpty { list.catchUp(with: refetched) }
+      if let added { list.add(added, at: direction, limit: limit) }
+      return .revision(list.revision)
+    }
+  }
+
+  // MARK: Merging
+
+  /// Nil if the pages cannot be merged, which a debug build is told.
+  private func merge(into held: List, _ call: FetchCall, _ context: some LoadContext) async throws -> Answer? {
+    func refuse(_ reason: String) -> Answer? {
+      context.environment.warn("The pageRefresh of \(call.key) is .merge, but \(reason), so every page is reloaded.")
+      return nil
+    }
+
+    guard let rows = List.rows else { return refuse("\(Page.self) is not a RowContainer") }
+    let first = try await item(at: initialParam, revalidating: held.items.first, call, context)
+    let next = param(after: first)
+    // A cursor names a row. One that stays the same while the page's last row changes is an offset or a page number.
+    if let next, let old = held.items.first, held.holds(initialParam, amongFirst: 1),
+      param(after: old).map({ List.isEqual(next, $0) == true }) == true, rows.count(first.page) > 0,
+      rows.keys(old.fetchedPage).last != rows.keys(first.page).last, rows.count(old.fetchedPage) > 0
+    {
+      return refuse("its pages go by offset rather than by cursor")
+    }
+    return .patch(isRefresh: true) { [limit] current in
+      var list = List(current)
+      if let front = list.items.first, front.part.notes.version == first.part.notes.version {
+        // The server says that the front page is as it was, so only its entities are renewed.
+        var renewed = first
+        renewed.part.notes.gapAfter = front.part.notes.gapAfter
+        list.items[0] = renewed
+        return .revision(Revision(value: current.value, parts: list.revision.parts))
+      }
+      list.merge(first, next: next, at: 0, limit: limit)
+      return .revision(list.revision)
+    }
+  }
+
+  private func fill(_ gap: UUID, in held: List, _ call: FetchCall, _ context: some LoadContext) async throws -> Answer {
+    guard let above = held.index(above: gap), let start = held.items[above].part.notes.gapAfter,
+      let param = start.param as? PageParam
+    else { return .nothing }
+    let item = try await item(at: param, call, context)
+    let next = self.param(after: item)
+    var upper = held
+    upper.items = held.items[...above] + [item]
+    if let next, upper.holds(next) { throw QueryError.repeatedCursor }
+    return .patch(isRefresh: false) { [limit] current in
+      var list = List(current)
+      guard let above = list.index(above: gap) else { return .revision(current) }
+      list.merge(item, next: next, at: above + 1, limit: limit)
+      return .revision(list.revision)
+    }
+  }
+
+  // MARK: Reloading
 
   /// Loads `count` pages in order, each from the cursor of the one before, and stops early if the list has shrunk.
+  ///
+  /// It starts at the first of `starts`. An empty page there, with no way on, only says that nothing lies at that end any
+  /// longer, so the next is tried, and last the initial page.
   private func reload(
-    _ count: Int, from first: PageParam, replacing held: Pages, _ call: FetchCall, _ environment: ClientEnvironment
-  ) async throws
-    -> Answer
-  {
-    let earlier = call.progress?.withLock { $0 }
-    var loaded = earlier?.value.open(Pages.self) ?? Pages(pages: [], pageParams: [])
-    var validators = earlier?.validators ?? []
-    var unchangedCount = 0
+    _ count: Int, from starts: [PageParam], replacing held: List, _ call: FetchCall, _ context: some LoadContext
+  ) async throws -> Answer {
+    var loaded = List(call.progress?.withLock { $0 })
+    var (starts, count) = (starts[...], count)
     do {
-      while loaded.pages.count < min(max(count, 1), limit) {
-        let index = loaded.pages.count
-        guard let param = index == 0 ? .some(first) : param(.next, of: loaded), !loaded.holds(param)
+      while loaded.items.count < min(max(count, 1), limit) {
+        let index = loaded.items.count
+        guard let param = index == 0 ? .some(starts.first ?? initialParam) : param(.next, of: loaded),
+          !loaded.holds(param)
         else { break }
         try Task.checkCancellation()
-        if runsKey, index < held.pages.count, let validator = call.current?.validator(at: index) {
-          call.offer(cached: held.pages[index], validator: validator)
+        let item = try await item(at: param, revalidating: held.items.dropFirst(index).first, call, context)
+        if index == 0, isDeadEnd(item), starts.popFirst() != nil,
+          !starts.isEmpty || mayDifferFromInitial(param, of: held)
+        {
+          count -= 1
+        } else {
+          loaded.items.append(item)
         }
-        let (page, reply) = try await page(at: param, call, environment)
-        loaded.pages.append(page)
-        loaded.pageParams.append(param)
-        validators.append(reply.validator)
-        if reply.isUnchanged { unchangedCount += 1 }
       }
     } catch {
-      call.progress?.exchange(\.self, with: Revision(value: Box(loaded), validators: validators))
+      call.progress?.exchange(\.self, with: loaded.revision)
       throw error
     }
-    let isUnchanged = unchangedCount == loaded.pages.count && unchangedCount == held.pages.count
-    let revision = Revision(value: Box(loaded), validators: validators.contains { $0 != nil } ? validators : [])
-    return call.answer(revision, isUnchanged: isUnchanged, in: environment)
+    let isUnchanged = loaded.items.map(\.part.notes.version) == held.items.map(\.part.notes.version)
+    return call.answer(loaded.revision, isUnchanged: isUnchanged, in: context.environment)
   }
 
-  private func page(at param: PageParam, _ call: FetchCall, _ environment: ClientEnvironment) async throws -> (
-    Page, FetchCall.Revalidation
-  ) {
-    let page = try await environment.fetch(call.key, pageParam: param) { try await fetch(param) }
-    return (page, runsKey ? call.takeRevalidation() : FetchCall.Revalidation())
+  private func isDeadEnd(_ item: List.Item) -> Bool {
+    let isEmpty = List.rows.map { $0.count(item.page) == 0 } ?? (item.page as? any Collection)?.isEmpty ?? false
+    let isInitial = List.isEqual(item.param, initialParam) ?? false
+    return isEmpty && !isInitial && param(after: item) == nil
   }
 
-  private func param(_ direction: PageDirection, of held: Pages) -> PageParam? {
-    let isNext = direction == .next
-    guard let page = isNext ? held.pages.last : held.pages.first,
-      let edge = isNext ? held.pageParams.last : held.pageParams.first,
-      let param: PageParam = (isNext ? next : previous)?(page, held.pages, edge, held.pageParams)
+  /// Where parameters cannot be compared, a list of one page is taken to be at its start.
+  private func mayDifferFromInitial(_ param: PageParam, of held: List) -> Bool {
+    List.isEqual(param, initialParam) != nil || held.items.count > 1
+  }
+
+  // MARK: One request
+
+  /// If the server says that the page is still `cached`, the result has that one's version.
+  private func item(
+    at param: PageParam, revalidating cached: List.Item? = nil, _ call: FetchCall, _ context: some LoadContext
+  ) async throws -> List.Item {
+    if runsKey, let cached, let validator = cached.part.notes.validator {
+      call.offer(cached: cached.page, validator: validator)
+    }
+    var notes = PartNotes.newPage()
+    notes.requestedAt = context.stamp()
+    let page = try await context.environment.fetch(call.key, pageParam: param) { try await fetch(param) }
+    let reply = runsKey ? call.takeRevalidation() : FetchCall.Revalidation()
+    notes.validator = reply.validator
+    if reply.isUnchanged, let cached { notes.version = cached.part.notes.version }
+    return List.Item(page: page, param: param, part: Part(notes))
+  }
+
+  private func param(after item: List.Item) -> PageParam? {
+    var list = List(nil)
+    list.items = [item]
+    return param(.next, of: list)
+  }
+
+  private func param(_ direction: PageDirection, of list: List) -> PageParam? {
+    guard let edge = direction == .next ? list.items.last : list.items.first,
+      let neighbour = direction == .next ? next : previous,
+      let param = neighbour(edge.fetchedPage, list.items.map(\.fetchedPage), edge.param, list.items.map(\.param))
     else { return nil }
     // Swift wraps a nil cursor as `.some(nil)`.
     return PageParam.self is any OptionalValue.Type && (param as? any OptionalValue)?.wrapped == nil
@@ -93,31 +212,7 @@ extension PagedLoader {
     self.init(
       runsKey: true, fetch: { try await key.run(page: $0) }, initialParam: key.initialPageParam,
       next: { page, _, param, _ in key.nextPageParam(after: page, param: param) },
-      previous: { page, _, param, _ in key.previousPageParam(before: page, param: param) }, maxPages: key.maxPages)
-  }
-}
-
-extension InfiniteData {
-  /// Whether a page with this parameter is held, where parameters can be compared.
-  fileprivate func holds(_ param: PageParam) -> Bool {
-    guard let comparator = Box<PageParam>.comparator else { return false }
-    let wanted = Box(param)
-    return pageParams.contains { comparator.isEqual(wanted, Box($0)) }
-  }
-}
-
-extension Revision {
-  fileprivate func adding<Page: Sendable, PageParam: Sendable>(
-    _ page: Page, _ param: PageParam, validator: String?, at end: PageDirection, limit: Int
-  ) -> Revision {
-    func extended<Element>(_ elements: [Element], by element: Element) -> [Element] {
-      end == .next ? (elements + [element]).suffix(limit) : Array(([element] + elements).prefix(limit))
-    }
-
-    let held = value.open(InfiniteData<Page, PageParam>.self)
-    let pages: InfiniteData<Page, PageParam> = InfiniteData(
-      pages: extended(held.pages, by: page), pageParams: extended(held.pageParams, by: param))
-    guard validator != nil || !validators.isEmpty else { return Revision(value: Box(pages)) }
-    return Revision(value: Box(pages), validators: extended(held.pages.indices.map(self.validator), by: validator))
+      previous: { page, _, param, _ in key.previousPageParam(before: page, param: param) }, maxPages: key.maxPages,
+      refresh: key.pageRefresh)
   }
 }

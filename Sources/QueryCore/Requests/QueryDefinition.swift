@@ -36,6 +36,8 @@ package final class QueryDefinition: Sendable {
   final class InitialData: Sendable {
     let value: AnyValue
     let date: Date?
+    /// Set once it has been found to hold a pending edit, after which no other entry, and no later one, takes it.
+    let isSpent: Locked<Bool> = Locked(false)
 
     init(value: AnyValue, date: Date?) {
       self.value = value
@@ -55,13 +57,13 @@ package final class QueryDefinition: Sendable {
     selector: Selector? = nil
   ) {
     // A key that is unequal to itself would make a new entry and a new fetch each time that a view asked for it.
-    let isSound = key == key
+    let isSound = key.isEqualToItself
     self.key = isSound ? key : UnequalKey(of: key)
     self.loader = isSound ? loader : FailingLoader { UnequalKey(of: key).error }
     self.standIns = isSound ? standIns : nil
     self.kind = kind
     self.isPaged = loader.isPaged
-    self.options = options
+    self.options = isSound ? options : QueryOptions(networkMode: .always).inheriting(from: options)
     self.selector = selector
   }
 

@@ -10,19 +10,19 @@ protocol ValueLoader: Loader {
 }
 
 extension ValueLoader {
-  var isPaged: Bool { false }
-
-  func load(_ call: FetchCall, in environment: ClientEnvironment) async throws -> Answer {
-    if runsKey, let current = call.current, let validator = current.validator(at: 0) {
+  func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer {
+    if runsKey, let current = call.current, let validator = current.part(at: 0).notes.validator {
       call.offer(cached: current.value.base, validator: validator)
     }
-    let value = Box(try await environment.fetch(call.key, pageParam: nil) { try await fetch() })
+    let value = Box(try await context.environment.fetch(call.key, pageParam: nil) { try await fetch() })
     let reply = runsKey ? call.takeRevalidation() : FetchCall.Revalidation()
-    let revision = Revision(value: value, validators: reply.validator.map { [$0] } ?? [])
-    return call.answer(revision, isUnchanged: reply.isUnchanged, in: environment)
+    var revision = Revision(value: value)
+    if let validator = reply.validator {
+      revision.parts = [Part()]
+      revision.parts[0].notes.validator = validator
+    }
+    return call.answer(revision, isUnchanged: reply.isUnchanged, in: context.environment)
   }
-
-  func hasPage(_ direction: PageDirection, in value: AnyValue) -> Bool { false }
 }
 
 struct ClosureLoader<Value: Sendable>: ValueLoader {

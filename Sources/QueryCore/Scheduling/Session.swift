@@ -32,6 +32,11 @@ package final class Session: Sendable {
 
   func setAccount(_ account: String?) { state.withLock { $0.account = account } }
 
+  /// Tells the attachments that an account's store was wiped after it had been closed.
+  func didWipeClosedStore(of account: String?) {
+    for attachment in state.withLock({ $0.attachments.values }) { attachment.didWipeClosedStore(of: account) }
+  }
+
   /// Returns the attachments, which the caller tells outside the engine's lock.
   func end() -> [any SessionAttachment] {
     state.withLock { state in
@@ -45,4 +50,10 @@ package final class Session: Sendable {
 package protocol SessionAttachment: Sendable {
   /// `wasWiped` if the account's data is being destroyed, as opposed to kept for its next session.
   func sessionDidEnd(account: String?, wasWiped: Bool)
+
+  func didWipeClosedStore(of account: String?)
+}
+
+extension SessionAttachment {
+  package func didWipeClosedStore(of account: String?) {}
 }

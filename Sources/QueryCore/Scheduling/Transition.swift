@@ -14,10 +14,14 @@ final class Transition {
 
   private let time: any TimeSource
   private var knownNow: Instant?
-  private var lastStamp: Stamp = 0
+  private var lastStamp: Stamp
   private var effects: Effects = Effects()
 
-  init(time: any TimeSource) { self.time = time }
+  init(time: any TimeSource) {
+    self.time = time
+    // Stamps are saved with entities, so those of a later launch have to be greater.
+    lastStamp = Stamp(min(max(time.date.timeIntervalSinceReferenceDate, 0), 4e9) * 1e9)
+  }
 
   /// The time of the whole transition. The clock is read at most once in each, and not at all in most.
   var now: Instant {
@@ -35,6 +39,9 @@ final class Transition {
     lastStamp += 1
     return lastStamp
   }
+
+  /// Makes later stamps follow one that was saved, in case the device's date has been set back since.
+  func advanceStamps(past saved: Stamp) { lastStamp = max(lastStamp, min(saved, .max / 2)) }
 
   func afterUnlock(_ step: Effects.Step) {
     LockRule.assertLocked()

@@ -54,6 +54,18 @@ extension CachedQuery {
   /// Why its fetch started, if it has one.
   package var fetchCause: FetchCause? { state.fetch?.cause }
 
+  /// Whether its type of data could hold rows of the type with this name. True if that type is unknown.
+  package func mayHoldRows(named name: String) -> Bool {
+    kind == AnyValue.self || kind.shape.holdsEntities || kind.shape.rowTypes.contains { "\($0)" == name }
+  }
+
+  /// The entities in its data, each once.
+  package var entities: [RowKey] {
+    guard kind.shape.holdsEntities, let value = state.data.resolve() else { return [] }
+    var seen: Set<RowKey> = []
+    return Revision(value: value).indexed(stamp: 0).copies.map(\.key).filter { seen.insert($0).inserted }
+  }
+
   /// A stand-in for a saved row whose key, and so whose type of data, is known.
   package init<Value>(saved key: any QueryIdentity, holding type: Value.Type, tags: Set<String>) {
     self.init(absent: key, kind: Box<Value>.self, tags: tags)

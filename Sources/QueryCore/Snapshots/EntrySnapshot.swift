@@ -1,8 +1,5 @@
 import Foundation
 
-/// A position in the order of a client's changes. A greater stamp is later.
-package typealias Stamp = UInt64
-
 /// What is known against an entry's data, apart from its age.
 package enum Mark: Comparable, Sendable {
   case none
@@ -22,12 +19,15 @@ enum FetchIntent: Sendable, Equatable {
   case leadingPages(Int)
   /// One more page.
   case page(PageDirection)
+  /// One page into the gap with this id.
+  case gap(UUID)
 
-  var direction: PageDirection? {
-    if case .page(let direction) = self { direction } else { nil }
+  var addsPage: Bool {
+    switch self {
+    case .refresh, .leadingPages: false
+    case .page, .gap: true
+    }
   }
-
-  var addsPage: Bool { direction != nil }
 }
 
 /// What an entry's fetch is doing, as far as observers are told.

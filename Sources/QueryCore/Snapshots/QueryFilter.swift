@@ -15,6 +15,8 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
     case prefix(QueryPath, key: any QueryIdentity)
     case type(any QueryIdentity.Type)
     case tag(String)
+    /// The entries in memory that may hold a row.
+    case row(RowKey)
   }
 
   package let scope: Scope
@@ -38,6 +40,14 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
 
   /// The entries that have been given a tag.
   public static func tag(_ tag: String) -> Self { Self(scope: .tag(tag)) }
+
+  /// The entries in memory that show a copy of an entity, at any depth.
+  ///
+  /// An entry that is only on disk cannot be searched, so it is made stale if its type could hold such an entity.
+  public static func holding<Entity: QueryEntity>(_ type: Entity.Type, id: Entity.ID) -> Self {
+    let key = RowKey(type, id: id)
+    return Self(scope: .row(key)) { $0.state.data.resolveRevision()?.rows(for: [key]).isEmpty == false }
+  }
 
   /// The entries that satisfy a condition. This one looks at every entry.
   public static func `where`(_ isIncluded: @escaping @Sendable (CachedQuery) -> Bool) -> Self { all.where(isIncluded) }
@@ -68,14 +78,18 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
       case .prefix(let path, _): "prefix \(path)"
       case .type(let type): "type \(type)"
       case .tag(let tag): "tag \(tag)"
+      case .row(let key): "holders of \(key)"
       }
+    if case .row = scope { return name }
     return condition == nil ? name : "\(name) with a condition"
   }
+
+  var picksAll: Bool { if case .all = scope { condition == nil } else { false } }
 
   var namesKey: Bool {
     switch scope {
     case .exact, .prefix: true
-    case .all, .type, .tag: false
+    case .all, .type, .tag, .row: false
     }
   }
 
@@ -91,7 +105,7 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
 
   private func scopeIncludes(_ query: CachedQuery) -> Bool {
     switch scope {
-    case .all: true
+    case .all, .row: true
     case .exact(let key): key.isSameKey(as: query.key)
     case .prefix(let path, let key): key.isSameKey(as: query.key) || query.key.queryPath.starts(with: path)
     case .type(let type): Swift.type(of: query.key) == (type is any PathFamily.Type ? QueryPath.self : type)

@@ -21,7 +21,7 @@
   /// Only what has ever been read is reported, which spares most changes the registrar's locks.
   private var read: Properties = []
 
-  @MainActor private final class Listener: StoppableListener {
+  @MainActor private final class Listener {
     /// Nil once it is cancelled.
     var call: (@MainActor () -> Void)?
 
@@ -76,6 +76,7 @@
       later.append(listener)
       laterListeners = later
     }
-    return ListenerToken(of: listener)
+    // Held weakly, or a token that outlives its observer would keep whatever the listener captures.
+    return ListenerToken { [weak listener] in listener?.stop() }
   }
 }

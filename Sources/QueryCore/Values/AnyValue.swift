@@ -14,8 +14,7 @@ package class AnyValue: @unchecked Sendable {  // Immutable, so it needs no lock
 
   package var base: any Sendable { () }
 
-  /// A box of the same kind around the transformed data, or nil if the transform declines.
-  func transformed(by transform: some ValueTransform) -> AnyValue? { nil }
+  final func isOf(_ kind: AnyValue.Type) -> Bool { type(of: self) == kind }
 
   /// The data. Entries are found by kind, so callers know its type. They spell it out, because inference
   /// could pick an Optional of it.
@@ -28,24 +27,19 @@ final class Box<Value>: AnyValue, @unchecked Sendable {  // No lock: immutable, 
 
   @usableFromInline init(_ value: Value) where Value: Sendable { self.value = value }
 
-  private init(ofSendableType value: Value) { self.value = value }
+  /// For a value of the same type as one that was in a box.
+  init(ofSendableType value: Value) { self.value = value }
 
   override class var valueType: Any.Type { Value.self }
 
   override class func boxing(_ value: Any) -> AnyValue? { (value as? Value).map(Box.init(ofSendableType:)) }
 
-  override func transformed(by transform: some ValueTransform) -> AnyValue? {
-    transform.applied(to: value).map(Box.init(ofSendableType:))
-  }
-
-  // `Sendable` has no run-time form, so `Any` and `any Sendable` have one layout.
-  override var base: any Sendable { unsafeBitCast(value as Any, to: (any Sendable).self) }
+  override var base: any Sendable { sendable(value) }
 }
 
-/// A change that can be tried on data of any type.
-protocol ValueTransform {
-  func applied<Value>(to value: Value) -> Value?
-}
+/// Cached data, or a part of it, under its static type again. `Sendable` has no run-time form, so `Any` and `any Sendable`
+/// have one layout.
+func sendable(_ data: Any) -> any Sendable { unsafeBitCast(data as Any, to: (any Sendable).self) }
 
 /// A kind whose data is `Equatable`.
 protocol ComparableKind {

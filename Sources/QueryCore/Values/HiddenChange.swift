@@ -17,15 +17,15 @@ struct HiddenChange {
 
   private var stepsLeft: Int = 5_000
 
-  /// Both boxes must be of one kind. Calls app code.
-  static func between(_ first: AnyValue, _ second: AnyValue) -> Finding {
+  /// Calls app code.
+  static func between(_ first: Any, _ second: Any) -> Finding {
     var search = HiddenChange()
-    return search.compare(first.base, second.base, depth: 0)
+    return search.compare(first, second, depth: 0)
   }
 
   private mutating func compare(_ first: Any, _ second: Any, depth: Int) -> Finding {
     guard type(of: first) == type(of: second) else { return .field(path: "") }
-    if Self.haveSameBytes(first, second) { return .none }
+    if Self.holdSameBytes(first, second) { return .none }
     stepsLeft -= 1
     guard stepsLeft > 0, depth < Self.maximumDepth else { return .unknown }
 
@@ -74,10 +74,15 @@ struct HiddenChange {
     return ["Swift.", "Foundation", "__C.", "CoreGraphics."].contains(where: name.hasPrefix)
   }
 
-  private static func haveSameBytes(_ first: Any, _ second: Any) -> Bool {
+  /// True only of values that are the same, down to sharing their storage. It takes no longer for a large array.
+  static func haveSameBytes<Value>(_ first: Value, _ second: Value) -> Bool {
+    withUnsafeBytes(of: first) { bytes in withUnsafeBytes(of: second) { bytes.elementsEqual($0) } }
+  }
+
+  private static func holdSameBytes(_ first: Any, _ second: Any) -> Bool {
     func compare<Value>(_ first: Value) -> Bool {
       guard let second = second as? Value else { return false }
-      return withUnsafeBytes(of: first) { bytes in withUnsafeBytes(of: second) { bytes.elementsEqual($0) } }
+      return haveSameBytes(first, second)
     }
     return _openExistential(first, do: compare)
   }

@@ -55,6 +55,7 @@ extension QueryLogDetails {
     guard !contains(.keys) else { return Wording.brief(filter) }
     switch filter.scope {
     case .all, .type: return filter.description
+    case .row(let key): return "holders of a \(key.type)"
     case .tag: return "a tag"
     case .exact(let key), .prefix(_, let key): return describe(key: key.canonical)
     }

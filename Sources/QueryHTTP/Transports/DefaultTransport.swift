@@ -51,6 +51,8 @@ private struct SessionTransport: SessionAttachment {
     }
   }
 
+  func didWipeClosedStore(of account: String?) { kept.byAccount.withLock { $0[account] = nil } }
+
   func sessionDidEnd(account: String?, wasWiped: Bool) {
     takeCookies(of: account)
     if !wasWiped { kept.byAccount.withLock { $0[account] = cookies?.cookies } }

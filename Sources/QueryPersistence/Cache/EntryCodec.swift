@@ -6,12 +6,13 @@ extension StoredEntry {
     guard let data = saved.value.base as? any Encodable else {
       throw StoreError(.notEncodable, "The data of \(Key.self) is not Encodable.")
     }
+    let validators = saved.notes.map(\.validator)
     do {
       self.init(
         id: id, version: Key.persistentVersion, value: try JSON.encode(data), updatedAt: saved.date,
         isStale: saved.mark == .stale,
         isInvalidated: saved.mark == .invalidated, tags: saved.tags, path: SavedPath(declaredBy: key)?.text,
-        validators: saved.validators.isEmpty ? nil : try JSON.encode(saved.validators))
+        validators: validators.allSatisfy { $0 == nil } ? nil : try JSON.encode(validators))
     } catch {
       throw StoreError(.notEncodable, "The data of \(Key.self) cannot be saved: \(error).")
     }
@@ -34,10 +35,15 @@ extension StoredEntry {
     else { return nil }
     do {
       let validators = try validators.map { try JSON.decode([String?].self, from: $0) } ?? []
+      let notes = validators.map { validator in
+        var notes = PartNotes()
+        notes.validator = validator
+        return notes
+      }
       return kind.boxing(try JSON.decode(type, from: value)).map { value in
         SavedValue(
-          value: value, date: updatedAt, mark: isInvalidated ? .invalidated : isStale ? .stale : .none, tags: tags,
-          validators: validators)
+          value: value, notes: notes, date: updatedAt, mark: isInvalidated ? .invalidated : isStale ? .stale : .none,
+          tags: tags)
       }
     } catch {
       throw StoreError(.notDecodable, "The saved data of \(Key.self) no longer decodes as \(type): \(error).")

@@ -21,6 +21,8 @@ struct FilterSearch {
   private func candidates(for scope: QueryFilter.Scope) -> [Candidates] {
     switch scope {
     case .all: [(.all, true)]
+    // The client marks the rows that could hold an entity by its type.
+    case .row: []
     case .tag(let tag): [(.tag(tag), true)]
     case .exact(let key): row(of: key)
     case .type(let type): rows(of: type, allMatch: true)

@@ -77,7 +77,9 @@ struct Backlog: Sendable {
     case .mutationEnded(let id, let ending): append(.ended(id, ending))
     case .cleared: wipe()
     case .together(let changes): for change in changes { record(change) }
-    case .saved, .marked, .forgotten, .closed: break
+    case .rowsChanged(let name):
+      sweep(.where { $0.mayHoldRows(named: name) }, marking: .stale)
+    case .saved, .marked, .forgotten, .evicted, .closed: break
     }
   }
 

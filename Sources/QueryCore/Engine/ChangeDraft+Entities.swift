@@ -1,0 +1,191 @@
+import Foundation
+
+// How a draft keeps all the copies of an entity the same. Whenever it brings copies into an entry, each is compared with
+// one that is held, and every entry that holds the entity is given the result.
+extension ChangeDraft {
+  /// Whose word a value is.
+  enum Authority {
+    /// Of two copies the later wins, unless the entity's `isOlder` says otherwise, and the two are merged. The stamp is for
+    /// the parts that have none.
+    case server(Stamp)
+    /// The app's own copies win, whole. With `isWhole` it vouches for every copy, and otherwise only for those it changed.
+    case app(Stamp, isWhole: Bool)
+    /// It takes in the copies that are held, and spreads none of its own.
+    case initialData
+  }
+
+  /// Gives an entry a value, and makes every other copy of its entities follow.
+  func put(_ revision: Revision, in entry: Entry, by authority: Authority, origin: Arrival.Origin?, date: Date? = nil) {
+    let old = self.revision(of: entry)
+    guard entries[entry]?.basis.isRowIndexed == true else {
+      return set(revision, of: entry, origin: origin, date: date)
+    }
+    let stamp: Stamp = if case .server(let stamp) = authority { stamp } else { 0 }
+    let (indexed, copies, problem) = revision.indexed(stamp: stamp)
+    if let problem { engine.environment.warn(problem) }
+    for (index, part) in indexed.parts.enumerated() where revision.part(at: index).rows == nil {
+      arrivedRows.formUnion((part.rows ?? []).lazy.map(\.hash))
+    }
+    let resolution =
+      switch authority {
+      case .server: resolve(copies)
+      case .app(let stamp, let isWhole): resolveOwn(copies, replacing: old, stamp: stamp, isWhole: isWhole)
+      case .initialData: resolveInitial(copies)
+      }
+    set(indexed.restamped(stamps, partsLacking: revision), of: entry, origin: origin, date: date)
+    follow(resolution, alsoIn: [entry])
+  }
+
+  /// Lists the rows of the parts that a closure has changed, without comparing their entities.
+  func index(_ revision: Revision, of entry: Entry) {
+    if entries[entry]?.basis.isRowIndexed == true { set(revision.indexed(stamp: 0).revision, of: entry) }
+  }
+
+  /// Takes in the entities of a row that has come by itself, and returns the row as it is to be stored.
+  func takeIn(_ row: any Sendable, stamp: Stamp) -> any Sendable {
+    let copies = EntityCopy.all(in: row, stamp: stamp)
+    arrivedRows.formUnion(copies.map(\.key.hash))
+    let resolution = resolve(copies)
+    follow(resolution, alsoIn: [])
+    func resolved<Row: Sendable>(_ row: Row) -> any Sendable {
+      Revision(value: Box(row)).applying(resolution.replacements).value.base
+    }
+    return resolution.replacements.isEmpty ? row : resolved(row)
+  }
+
+  /// Spreads what the app's code has made of an entry's entities, which were those of `old`.
+  func spreadChanges(in entry: Entry, since old: Revision, stamp: Stamp) {
+    guard entry.kind.shape.holdsEntities, let new = revision(of: entry), new.value !== old.value else { return }
+    let oldVersions = Set(old.parts.map(\.notes.version))
+    let isChanged = { (part: Part) in part.notes.version == 0 || !oldVersions.contains(part.notes.version) }
+    let copies = new.entities(in: isChanged)
+    arrivedRows.formUnion(copies.map(\.key.hash))
+    follow(resolveOwn(copies, replacing: old, stamp: stamp, isWhole: false), alsoIn: [entry])
+  }
+
+  /// One held copy of each of these entities that any entry holds.
+  func heldCopies(of keys: Set<RowKey>) -> [RowKey: EntityCopy] {
+    let readings = readings(of: Set(keys.map(\.hash)))
+    var copies: [RowKey: EntityCopy] = [:]
+    func search(_ entry: Entry, for wanted: some Sequence<RowKey>) {
+      let wanted = Set(wanted.filter { copies[$0] == nil })
+      guard !wanted.isEmpty else { return }
+      for (key, row) in revision(of: entry)?.rows(for: wanted) ?? [:] {
+        let stamp = max(readings[key.hash]?.stamp ?? 0, stamps[key.hash] ?? 0)
+        copies[key] = (row as? any QueryEntity).map { EntityCopy(key: key, entity: $0, stamp: stamp) }
+      }
+    }
+
+    for entry in changed { search(entry, for: keys.lazy.filter { self.stamps[$0.hash] != nil }) }
+    let indexed = keys.compactMap { key in readings[key.hash].map { (key: key, holder: $0.someHolder) } }
+    let byHolder = Dictionary(grouping: indexed, by: \.holder)
+    read(byHolder.keys)
+    for (holder, wanted) in byHolder { search(holder, for: wanted.map(\.key)) }
+    // That holder has just lost the row, or holds another with the same hash.
+    for (key, _) in indexed where copies[key] == nil {
+      for holder in holders(of: [key.hash]) where copies[key] == nil { search(holder, for: [key]) }
+    }
+    return copies
+  }
+
+  // MARK: Deciding
+
+  /// What some arriving copies come to.
+  private struct Resolution {
+    /// The entities whose copies are not all the same yet.
+    var replacements: [RowChange] = []
+    /// Those of them whose held copies change.
+    var changedHashes: Set<Int> = []
+
+    mutating func replace(with copy: EntityCopy, changesHeld: Bool) {
+      replacements.append(RowChange(copy.key, .replace(copy.entity)))
+      if changesHeld { changedHashes.insert(copy.key.hash) }
+    }
+  }
+
+  private func resolve(_ copies: [EntityCopy]) -> Resolution {
+    let groups = Dictionary(grouping: copies, by: \.key)
+    let held = heldCopies(of: Set(groups.keys))
+    let warn = engine.environment.warn
+    var resolution = Resolution()
+    for (key, group) in groups {
+      var arriving = group[0]
+      var isUniform = true
+      for other in group.dropFirst() {
+        if other.isEqual(to: arriving) {
+          arriving.stamp = max(arriving.stamp, other.stamp)
+        } else {
+          (arriving, isUniform) = (other.merged(with: arriving, warn: warn), false)
+        }
+      }
+      stamps[key.hash] = max(arriving.stamp, held[key]?.stamp ?? 0)
+      // An equal copy only renews the stamp. One that is older gives way all the same, as `==` may compare only ids.
+      guard let held = held[key], arriving.stamp < held.stamp || !isEqual(arriving, held) else {
+        if !isUniform { resolution.replace(with: arriving, changesHeld: false) }
+        continue
+      }
+      let merged = arriving.merged(with: held, warn: warn)
+      resolution.replace(with: merged, changesHeld: !isEqual(merged, held))
+    }
+    return resolution
+  }
+
+  private func resolveOwn(_ copies: [EntityCopy], replacing old: Revision?, stamp: Stamp, isWhole: Bool) -> Resolution {
+    let groups = Dictionary(grouping: copies, by: \.key)
+    let before = old?.rows(for: Set(groups.keys)) ?? [:]
+    let held = heldCopies(of: Set(groups.keys.filter { before[$0] == nil }))
+    var resolution = Resolution()
+    for (key, group) in groups {
+      let earlier = (before[key] as? any QueryEntity).map { EntityCopy(key: key, entity: $0, stamp: 0) } ?? held[key]
+      // Where the value has several copies, the app has often changed just one.
+      let changed = group.last { copy in earlier?.isIdentical(to: copy) != true }
+      if changed != nil || isWhole { stamps[key.hash] = stamp }
+      if let changed, earlier != nil || group.count > 1 { resolution.replace(with: changed, changesHeld: true) }
+    }
+    return resolution
+  }
+
+  private func resolveInitial(_ copies: [EntityCopy]) -> Resolution {
+    var resolution = Resolution()
+    let held = heldCopies(of: Set(copies.map(\.key)))
+    for copy in copies {
+      guard let held = held[copy.key], replacedInitialRows.insert(copy.key.hash).inserted else { continue }
+      resolution.replace(with: held.merged(with: copy, warn: engine.environment.warn), changesHeld: false)
+    }
+    return resolution
+  }
+
+  /// By `==` if the draft trusts that, and otherwise by reflection.
+  private func isEqual(_ first: EntityCopy, _ second: EntityCopy) -> Bool {
+    guard trustsEquality else { return first.isIdentical(to: second) }
+    guard first.isEqual(to: second) else { return false }
+    #if DEBUG
+      if case .field(let path) = HiddenChange.between(first.entity, second.entity) {
+        engine.environment.warn(
+          "A copy of \(first.key) differs in \(path.dropFirst()), but == calls it equal, so the other copies do not follow. "
+            + "Compare that field in ==, or give the query the option keepingEqualData(false).")
+      }
+    #endif
+    return true
+  }
+
+  private func follow(_ resolution: Resolution, alsoIn others: [Entry]) {
+    guard !resolution.replacements.isEmpty else { return }
+    let followers = resolution.changedHashes.isEmpty ? [] : holders(of: resolution.changedHashes)
+    apply(resolution.replacements, to: followers.union(others))
+  }
+}
+
+extension Revision {
+  /// Gives new stamps to the rows of the parts that `unindexed` had not listed.
+  fileprivate func restamped(_ stamps: [Int: Stamp], partsLacking unindexed: Revision) -> Revision {
+    guard !stamps.isEmpty else { return self }
+    var revision = self
+    for index in parts.indices where unindexed.part(at: index).rows == nil {
+      revision.parts[index].rows = parts[index].rows?.map {
+        Part.RowCopy(hash: $0.hash, stamp: stamps[$0.hash] ?? $0.stamp)
+      }
+    }
+    return revision
+  }
+}

@@ -1,0 +1,181 @@
+extension Engine {
+  var writeRunner: WriteRunner { WriteRunner(engine: self) }
+}
+
+/// Makes the changes of a push, or those of a reply's entities, as one change beneath the pending edits.
+struct WriteRunner {
+  /// What making a write comes to, besides the entries' new values.
+  private struct Plan {
+    var footprint: PushedWrite.Footprint = PushedWrite.Footprint()
+    var invalidated: [(entry: Entry, cause: FetchCause)] = []
+    /// Entries that a closure was meant for, whose running fetches may or may not have its change.
+    var edited: Set<Entry> = []
+    var logged: [RowLog.Change] = []
+  }
+
+  let engine: Engine
+
+  /// Makes a write now, or as soon as the mutations that it may be the echo of have settled.
+  func push(_ operations: [CacheWrites.Operation], caller: Call?) {
+    guard !operations.isEmpty else { return }
+    let (stamp, mayWrite) = engine.transition { ($0.transition.stamp(), $0.jobs.mayWrite(caller)) }
+    guard mayWrite else { return }
+    prepare(for: operations, caller: caller)
+    _ = make(PushedWrite(operations, stamp: stamp), behind: nil)
+  }
+
+  /// Writes rows that a mutation's reply brought at `stamp`. They wait for nothing.
+  func writeReply(_ edits: [Edit], stamp: Stamp) {
+    _ = make(PushedWrite(edits.map(CacheWrites.Operation.edit), stamp: stamp), behind: nil, isReply: true)
+  }
+
+  /// Tries the writes that have been waiting again, in order.
+  func resume(_ writes: [PushedWrite]) {
+    var stillWaiting = WaitingWrites.Claims()
+    for write in writes {
+      let (footprint, isBlocked) = engine.read { _ in
+        (write.footprint, write.awaited.contains { $0.state == .inFlight })
+      }
+      guard let footprint else { continue }
+      if isBlocked || stillWaiting.overlap(footprint) || !make(write, behind: stillWaiting) {
+        stillWaiting.add(footprint)
+      }
+    }
+    engine.transition { $0.writes.endPass() }
+  }
+
+  /// Brings in what the operations need to see, and tells the disk of what they cannot.
+  private func prepare(for operations: [CacheWrites.Operation], caller: Call?) {
+    for edit in operations.compactMap(\.edit) { engine.matcher.accountForSavedRows(editableBy: edit, marking: .stale) }
+    engine.rowKeeper.loadRemainingPages()
+  }
+
+  /// False if it has to wait.
+  private func make(_ write: PushedWrite, behind earlier: WaitingWrites.Claims?, isReply: Bool = false) -> Bool {
+    engine.withDraft(outlastsPushes: isReply) { draft in
+      // The app has said that this has changed, so no `==` may hide it.
+      draft.trustsEquality = false
+      let confirmed = engine.read { _ in write.awaited.filter { $0.state == .confirmed } }.flatMap(\.edits)
+      var plan = Plan()
+      for operation in write.operations { add(operation, of: write, after: confirmed, to: &plan, draft) }
+      plan.footprint.entries.formUnion(draft.changed)
+      if write.operations.contains(where: { $0.edit != nil }) { plan.footprint.rows.formUnion(draft.stamps.keys) }
+      return draft.ifCurrent { components in
+        guard components.jobs.clearedAt < write.stamp else { return true }
+        let isOnlySets = write.operations.allSatisfy { $0.edit == nil }
+        if isReply || isOnlySets || components.writes.mayProceed(plan.footprint, of: write, behind: earlier) {
+          components.writes.willMake(write)
+          commit(plan, draft, isReply: isReply, in: components)
+        } else if components.writes.isFull && write.footprint == nil {
+          for entry in plan.footprint.entries {
+            components.fetches.invalidateWithoutRestart(entry, cause: .invalidation)
+          }
+        } else {
+          components.writes.enqueue(write, touching: plan.footprint)
+          return false
+        }
+        return true
+      }
+    }
+  }
+
+  private func commit(_ plan: Plan, _ draft: ChangeDraft, isReply: Bool, in components: Components) {
+    draft.commit(in: components)
+    for var change in plan.logged {
+      change.isReply = isReply
+      components.fetches.log(change)
+    }
+    for entry in plan.edited where components.fetches.fetch(of: entry)?.intent.addsPage == false {
+      components.cache.noteEdit(of: entry)
+    }
+    for (entry, cause) in plan.invalidated where entry.isCached {
+      components.fetches.invalidateWithoutRestart(entry, cause: cause)
+    }
+  }
+
+  // MARK: Planning
+
+  /// `confirmed` are the edits of the mutations that the write has waited for, and that have succeeded.
+  private func add(
+    _ operation: CacheWrites.Operation, of write: PushedWrite, after confirmed: [Edit], to plan: inout Plan,
+    _ draft: ChangeDraft
+  ) {
+    switch operation {
+    case .set(let key, let value):
+      guard let entry = engine.loader.withEntry(key, kind: type(of: value), caller: nil, since: write.stamp, { $1 })
+      else { return }
+      let revision =
+        draft.revision(of: entry)?.replacingValue(with: value, keepsCursors: false) ?? Revision(value: value)
+      draft.put(revision, in: entry, by: .app(write.stamp, isWhole: true), origin: .write)
+    case .invalidate(let filter):
+      let entries = engine.matcher.withMatches(of: filter, diskChange: ArchiveChange.invalidatedAll) { $1 }
+      plan.invalidated += entries.map { ($0, FetchCause.invalidation.by(filter)) }
+    case .edit(let edit):
+      let targets = targets(of: edit, in: draft)
+      plan.footprint.entries.formUnion(targets)
+      if let row = edit.row {
+        add(row, of: edit, to: targets, stamp: write.stamp, after: confirmed, to: &plan, draft)
+      } else if confirmed.isEmpty {
+        plan.footprint.rewritten.formUnion(targets)
+        plan.edited.formUnion(targets)
+        for entry in targets {
+          guard let old = draft.revision(of: entry) else { continue }
+          draft.put(old.applying([edit.change]), in: entry, by: .app(write.stamp, isWhole: false), origin: nil)
+        }
+      } else {
+        // The closure may be that mutation's own change, which would then count twice.
+        plan.invalidated += targets.map { ($0, .invalidation) }
+      }
+    }
+  }
+
+  private func add(
+    _ row: RowChange, of edit: Edit, to targets: [Entry], stamp: Stamp, after confirmed: [Edit], to plan: inout Plan,
+    _ draft: ChangeDraft
+  ) {
+    plan.footprint.rows.insert(row.key.hash)
+    if row.isInsertion { plan.footprint.extended.formUnion(targets) }
+    let followsOwnEdit = confirmed.contains { $0.row.map { $0.key == row.key } ?? true }
+    guard let arriving = row.row else {
+      plan.logged.append(RowLog.Change(edit: edit, effect: row.isEdit ? .edited : .repeated, stamp: stamp))
+      guard !(row.isEdit && followsOwnEdit) else {
+        plan.invalidated += targets.map { ($0, .invalidation) }
+        return
+      }
+      let before = targets.map(draft.revision)
+      if row.isEdit && row.isOfEntity { draft.stamps[row.key.hash] = stamp }
+      draft.apply([row], to: targets)
+      guard row.isEdit else { return }
+      for case (let entry, let old?) in zip(targets, before) {
+        draft.spreadChanges(in: entry, since: old, stamp: stamp)
+      }
+      return
+    }
+
+    var stored = arriving
+    if followsOwnEdit, let held = heldRow(row.key, in: draft) {
+      // It came while the mutation was with the server, so it may be from before that or after.
+      let isNewer = (arriving as? any QueryEntity)?.isNewerByVersion(than: held)
+      let isSame = HiddenChange.between(arriving, held) == .none
+      if isNewer == nil && !isSame { plan.invalidated += draft.holders(of: [row.key.hash]).map { ($0, .invalidation) } }
+      stored = isNewer == true ? draft.takeIn(arriving, stamp: stamp) : held
+    } else {
+      stored = draft.takeIn(arriving, stamp: stamp)
+    }
+    let change = row.bringing(stored)
+    draft.arrivedRows.insert(row.key.hash)
+    // An entity's holders have followed already.
+    if row.isInsertion || !row.isOfEntity { draft.apply([change], to: targets) }
+    plan.logged.append(RowLog.Change(edit: Edit(edit.filter, row: change), effect: .repeated, stamp: stamp))
+  }
+
+  private func targets(of edit: Edit, in draft: ChangeDraft) -> [Entry] {
+    guard let row = edit.heldRow else { return engine.matcher.entries(editableBy: edit) }
+    engine.rowKeeper.track(row.type)
+    return engine.matcher.entries(among: Array(draft.holders(of: [row.hash])), pickedBy: edit.filter)
+  }
+
+  private func heldRow(_ key: RowKey, in draft: ChangeDraft) -> (any Sendable)? {
+    draft.holders(of: [key.hash]).lazy.compactMap { draft.revision(of: $0)?.rows(for: [key])[key] }.first.map(sendable)
+  }
+}

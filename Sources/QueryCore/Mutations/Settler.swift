@@ -1,0 +1,139 @@
+/// What a mutation's outcome means for the cache. Finding that out takes app code, so it is prepared outside the lock,
+/// and then applied as one change.
+struct Settlement {
+  /// Whole values from the reply.
+  var values: [(entry: Entry, value: AnyValue)] = []
+  /// Changes to parts of values, from the reply.
+  var writes: [(entry: Entry, edit: Edit)] = []
+  var invalidations: [(entry: Entry, filter: QueryFilter)] = []
+  /// Entries that the mutation's edits matched but left as they were, such as lists without its row.
+  var untouched: Set<Entry> = []
+  /// Entries without data that a closure of the reply is for. An answer that is on its way there may predate it.
+  var uncertain: [Entry] = []
+  /// The reply's changes to plain rows, for the answers that are on their way.
+  var rowWrites: [Edit] = []
+  /// Its changes to entities, each with the entries that it concerns.
+  var entityWrites: [(edit: Edit, entries: [Entry])] = []
+  /// Makes confirmed edits part of the entries' values, and then writes those of the entities that may be written, as of a
+  /// stamp. It is app code, and so follows the transition.
+  var finish: (_ entries: [Entry], _ entityWrites: [Edit], Stamp) -> Void = { _, _, _ in }
+}
+
+/// Brings the outcome of a mutation into the cache.
+///
+/// After it, every entry that the mutation touched either holds the server's word, or is invalidated and shows the
+/// confirmed edit until its refetch lands. That refetch waits for the entry's other pending edits, so a burst ends in one.
+struct Settler {
+  let transition: Transition
+  let cache: Cache
+  let fetches: FetchScheduler
+  let previousData: PreviousDataRegistry
+
+  func confirm(_ mutation: Mutation, with settlement: Settlement) {
+    let edited = cache.layers.settle(mutation.edits, as: .confirmed)
+    let replied = Set(settlement.values.map(\.entry) + settlement.writes.map(\.entry))
+    let written = writeReply(of: mutation, settlement)
+    let entityWrites = settlement.entityWrites.filter { !isOverlapped($0.edit, on: $0.entries, of: mutation) }
+    let repliedRows = Set(entityWrites.compactMap(\.edit.row?.key.hash))
+    let followers = Set(entityWrites.flatMap(\.entries))
+    let concerned = Set(settlement.entityWrites.flatMap(\.entries))
+    let affected = edited.union(replied).union(concerned).union(settlement.uncertain.filter(\.hasFetch)).filter(
+      \.isCached)
+
+    let now = transition.stamp()
+    for entry in affected {
+      let isWritten = written.contains(entry) || (followers.contains(entry) && !replied.contains(entry))
+      if isWritten {
+        entry.details.confirmedAt = now
+        // A running fetch may predate the reply. Only where that brought every edited row can the answer take it in.
+        let isCovered =
+          !replied.contains(entry)
+          && entry.layers.allSatisfy {
+            $0.set !== mutation.edits || $0.edit.row.map { repliedRows.contains($0.key.hash) } == true
+          }
+        if !isCovered { (entry.details.mutatedAt, entry.details.repliedAt) = (now, now) }
+        if !isCovered && entry.hasFetch && !settlement.values.contains(where: { $0.entry === entry }) {
+          cache.invalidateAfterMutation(entry)
+        }
+      } else if settlement.untouched.contains(entry) && !replied.contains(entry) && !concerned.contains(entry)
+        && !entry.hasFetch
+      {
+        cache.layers.drop(from: entry) { $0.set === mutation.edits }
+        continue
+      } else {
+        cache.invalidateAfterMutation(entry)
+      }
+      if !written.contains(entry) { cache.publisher.save(entry) }
+    }
+
+    let allRepliedRows = repliedRows.union(settlement.rowWrites.compactMap(\.row?.key.hash))
+    for edit in mutation.edits.edits where edit.heldRow.map({ !allRepliedRows.contains($0.hash) }) == true {
+      fetches.log(RowLog.Change(edit: edit, effect: edit.row?.isEdit == true ? .mutated : .repeated, stamp: now))
+    }
+    for edit in settlement.rowWrites {
+      fetches.log(RowLog.Change(edit: edit, effect: edit.row?.isEdit == true ? .mutated : .repeated, stamp: now))
+    }
+    // Entities cannot wait for a refetch to end their confirmed edits, as any other entry may bring a later copy first.
+    let merged = affected.filter { $0.kind.shape.holdsEntities }.union(settlement.writes.map(\.entry))
+    if !merged.isEmpty || !entityWrites.isEmpty {
+      transition.afterUnlock { settlement.finish(Array(merged), entityWrites.map(\.edit), now) }
+    }
+    invalidate(settlement.invalidations, andReconsider: affected)
+  }
+
+  /// Whether another mutation of the same entity was with the server too, so that neither reply is known to be the later.
+  private func isOverlapped(_ edit: Edit, on entries: [Entry], of mutation: Mutation) -> Bool {
+    guard let row = edit.row, !row.isRemoval else { return false }
+    let hasChangedSince = cache.rows.reading(of: row.key.hash)?.stamp ?? 0 > mutation.sentAt ?? .max
+    return entries.contains { entry in
+      if hasChangedSince && entry.details.confirmedAt > mutation.sentAt ?? .max { return true }
+      return entry.layers.contains { layer in
+        [.inFlight, .paused].contains(layer.set.state) && layer.edit.row.map { $0.key.hash == row.key.hash } != false
+      }
+    }
+  }
+
+  /// Removes a mutation's edits. `isInDoubt` if the server may have applied it all the same.
+  func withdraw(_ mutation: Mutation, isInDoubt: Bool, with settlement: Settlement = Settlement()) {
+    let edited = cache.layers.settle(mutation.edits, as: .withdrawn).filter(\.isCached)
+    previousData.didWithdraw(mutation.edits)
+    if isInDoubt {
+      edited.forEach(cache.invalidateAfterMutation)
+      for edit in mutation.edits.edits where edit.heldRow != nil {
+        fetches.log(RowLog.Change(edit: edit, effect: .mutated, stamp: transition.stamp()))
+      }
+    }
+    invalidate(settlement.invalidations, andReconsider: edited)
+  }
+
+  /// Returns the entries that took it.
+  private func writeReply(of mutation: Mutation, _ settlement: Settlement) -> Set<Entry> {
+    var written: Set<Entry> = []
+    func offer(_ content: Arrival.Content, to entry: Entry) -> Bool {
+      let arrival = Arrival(.reply(to: mutation.edits), content: content, stamp: mutation.sentAt)
+      guard entry.isCached, cache.receive(arrival, in: entry) == .commit else { return false }
+      written.insert(entry)
+      return true
+    }
+
+    for (entry, value) in settlement.values { _ = offer(.value(Revision(value: value)), to: entry) }
+    let reply = EditSet([], order: mutation.edits.order, state: .confirmed)
+    for (entry, edit) in settlement.writes where offer(.edit(Layer(edit: edit, set: reply)), to: entry) {
+      // A row of the reply goes over the mutation's own edits, which may have inserted it. Anything else replaces them.
+      guard edit.row == nil else { continue }
+      cache.layers.drop(from: entry) { $0.set === mutation.edits }
+      cache.publisher.save(entry)
+    }
+    return written
+  }
+
+  private func invalidate(_ invalidations: [(entry: Entry, filter: QueryFilter)], andReconsider others: Set<Entry>) {
+    var causes: [Entry: FetchCause] = [:]
+    for (entry, filter) in invalidations where entry.isCached {
+      cache.invalidate(entry)
+      if entry.isObserved { entry.details.needsRefetch = true }
+      causes[entry] = FetchCause.mutation.by(filter)
+    }
+    for entry in others.union(causes.keys) { fetches.reconsider(entry, cause: causes[entry] ?? .mutation) }
+  }
+}

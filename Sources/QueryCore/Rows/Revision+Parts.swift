@@ -1,0 +1,107 @@
+/// Work on one part of a value, whatever the type of its pages.
+protocol PartOperation {
+  /// Asked first, so that the pages which it does not concern cost next to nothing.
+  func concerns(_ part: Part, at index: Int, of count: Int) -> Bool
+
+  /// The changed page, or nil to leave it. It keeps `part.rows` true.
+  mutating func apply<Page>(to page: Page, _ shape: Shape<Page>, part: inout Part) -> Page?
+}
+
+extension Revision {
+  /// Applies an operation to each part. A page that changes loses its validator, and keeps what its cursors need.
+  func applying(_ operation: inout some PartOperation) -> Revision {
+    LockRule.assertUnlocked()
+    if let pages = value.pages as? any PagesWithParts { return pages.applying(&operation, to: self) }
+    func open<Value>(_ type: Value.Type) -> Revision {
+      var part = part(at: 0)
+      guard operation.concerns(part, at: 0, of: 1) else { return self }
+      guard let changed = operation.apply(to: value.open(Value.self), .shared, part: &part) else {
+        return Revision(value: value, parts: [part])
+      }
+      part.notes.validator = nil
+      return Revision(value: Box(ofSendableType: changed), parts: [part])
+    }
+    return _openExistential(type(of: value).valueType, do: open)
+  }
+
+  /// The revision that follows when app code has made `new` of this one's value.
+  ///
+  /// Pages that it left alone keep their parts, so only the others are indexed and saved again. With `keepsCursors`, the
+  /// pages as they were fetched go on giving the cursors.
+  func replacingValue(with new: AnyValue, keepsCursors: Bool) -> Revision {
+    (new.pages as? any PagesWithParts)?.revision(new, following: self, keepsCursors: keepsCursors)
+      ?? Revision(value: new)
+  }
+
+  /// With a part, and so a version, for each page.
+  var withPageVersions: Revision {
+    guard let count = value.pageCount, parts.count != count else { return self }
+    return Revision(value: value, parts: (0..<count).map { $0 < parts.count ? parts[$0] : Part(.newPage()) })
+  }
+}
+
+private protocol PagesWithParts {
+  func applying(_ operation: inout some PartOperation, to revision: Revision) -> Revision
+  func revision(_ box: AnyValue, following old: Revision, keepsCursors: Bool) -> Revision
+}
+
+extension InfiniteData: PagesWithParts {
+  fileprivate func applying(_ operation: inout some PartOperation, to revision: Revision) -> Revision {
+    let shape = Shape<Page>.shared
+    var (parts, changedPages) = (revision.withPageVersions.parts, pages)
+    var isChanged = false
+    for index in pages.indices where operation.concerns(parts[index], at: index, of: pages.count) {
+      guard let page = operation.apply(to: pages[index], shape, part: &parts[index]) else { continue }
+      parts[index].notes.noteChange(from: pages[index], to: page, isAtEdge: index == 0 || index == pages.count - 1)
+      changedPages[index] = page
+      isChanged = true
+    }
+    return Revision(
+      value: isChanged ? Box(Self(pages: changedPages, pageParams: pageParams)) : revision.value, parts: parts)
+  }
+
+  fileprivate func revision(_ box: AnyValue, following old: Revision, keepsCursors: Bool) -> Revision {
+    let (oldPages, oldParts) = (old.value.open(Self.self).pages, old.withPageVersions.parts)
+    let parts = pages.indices.map { index in
+      // Pages may have been added or dropped at either end.
+      let same = [index, index + oldPages.count - pages.count].first {
+        oldPages.indices.contains($0) && HiddenChange.haveSameBytes(oldPages[$0], pages[index])
+      }
+      if let same { return oldParts[same] }
+      guard oldPages.count == pages.count else { return Part(.newPage()) }
+      var notes = oldParts[index].notes
+      notes.noteChange(from: oldPages[index], to: pages[index], isAtEdge: index == 0 || index == pages.count - 1)
+      if !keepsCursors { (notes.fetchedPage, notes.removedCount) = (nil, 0) }
+      return Part(notes)
+    }
+    return Revision(value: box, parts: parts)
+  }
+}
+
+extension PartNotes {
+  /// A cursor may be read from a row at either end of the list, or from the number of rows in any page.
+  fileprivate mutating func noteChange<Page: Sendable>(from old: Page, to new: Page, isAtEdge: Bool) {
+    let growth = Shape<Page>.shared.list.map { $0.count(new) - $0.count(old) } ?? 0
+    if fetchedPage == nil && (isAtEdge || growth != 0) { fetchedPage = .some(old) }
+    removedCount += max(0, -growth)
+    pageDidChange()
+  }
+}
+
+extension Part {
+  /// Lists the rows that a walk met. Each keeps the stamp that it had here, unless `stamps` has one for it.
+  mutating func setRows(from walk: RowWalk, stamps: [Int: Stamp] = [:]) {
+    let old = rows ?? []
+    if old.lazy.map(\.hash).elementsEqual(walk.hashes) {
+      rows = stamps.isEmpty ? old : old.map { RowCopy(hash: $0.hash, stamp: stamps[$0.hash] ?? $0.stamp) }
+      return
+    }
+    let earlier = Dictionary(old.lazy.filter { $0.stamp > 0 }.map { ($0.hash, $0.stamp) }, uniquingKeysWith: max)
+    rows = walk.hashes.map { RowCopy(hash: $0, stamp: stamps[$0] ?? earlier[$0] ?? 0) }
+  }
+
+  func mayHoldRow(among hashes: Set<Int>) -> Bool {
+    guard let rows else { return true }
+    return hashes.count <= 8 ? hashes.contains(where: mayHoldRow) : rows.contains { hashes.contains($0.hash) }
+  }
+}
