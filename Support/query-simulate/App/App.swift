@@ -21,10 +21,11 @@ import QueryTesting
 
   private(set) var screens: [Route: Screen] = [:]
   private(set) var problems: [StoreError] = []
-  /// The observers of plain writes, which are all that shows how those end.
-  private(set) var plainWrites: [Int: MutationObserver<Write, Receipt>] = [:]
+  /// What the observer of each plain write says, which is all that shows how it ends.
+  private(set) var plainWrites: [Int: () -> Ledger.Status] = [:]
 
   var client: QueryClient { test.client }
+  var feed: Screen.Paging? { screens[.feed]?.paging }
   var routes: [Route] { screens.keys.sorted() }
 
   init(setup: Setup, launch: Int, date: Date, folder: URL, keychain: Keychain, network: Network) {
@@ -63,7 +64,8 @@ import QueryTesting
   // MARK: Accounts
 
   func openStore(of account: Account) {
-    client.persist(account: account.rawValue, in: folder, mutations: [DurableWrite.self]) { [weak self] in
+    let key: any DurableMutationKey.Type = setup.hasEntities ? DurableWrite<AsEntities>.self : DurableWrite<AsRows>.self
+    client.persist(account: account.rawValue, in: folder, mutations: [key]) { [weak self] in
       self?.problems.append($0)
     }
   }
@@ -77,18 +79,37 @@ import QueryTesting
 
   // MARK: Screens
 
-  func open(_ route: Route) { screens[route] = Screen(route, client: client) }
+  func open(_ route: Route) {
+    screens[route] =
+      setup.hasEntities
+      ? Screen(route, of: AsEntities.self, setup: setup, client: client)
+      : Screen(route, of: AsRows.self, setup: setup, client: client)
+  }
 
   func close(_ route: Route) { screens.removeValue(forKey: route)?.close() }
 
   // MARK: Writes
 
   func submit(_ write: Write) {
-    if write.isDurable {
-      MutationObserver(client: client, key: DurableWrite(setup: setup)).mutate(parameter: write)
-    } else {
-      plainWrites[write.number] = MutationObserver(client: client, key: PlainWrite(setup: setup))
-      plainWrites[write.number]?.mutate(parameter: write)
+    if setup.hasEntities { submit(write, as: AsEntities.self) } else { submit(write, as: AsRows.self) }
+  }
+
+  private func submit<Kind>(_ write: Write, as kind: Kind.Type) {
+    guard !write.isDurable else {
+      return MutationObserver(client: client, key: DurableWrite<Kind>(setup: setup)).mutate(parameter: write)
+    }
+    let observer = MutationObserver(client: client, key: PlainWrite<Kind>(setup: setup))
+    observer.mutate(parameter: write)
+    plainWrites[write.number] = { observer.isPending ? .pending : observer.isError ? .failed : .succeeded }
+  }
+
+  func take(_ push: Push) {
+    client.write { cache in
+      if setup.hasEntities {
+        push.write(as: AsEntities.self, to: &cache)
+      } else {
+        push.write(as: AsRows.self, to: &cache)
+      }
     }
   }
 
@@ -97,7 +118,7 @@ import QueryTesting
     var items: [Int: OutboxItem] = [:]
     for item in client.store?.outbox ?? [] {
       // Decoding each at every step would take most of a run's time.
-      numbers[item.id] = numbers[item.id] ?? item.parameter(of: DurableWrite.self)?.number
+      numbers[item.id] = numbers[item.id] ?? item.parameter(of: DurableWrite<AsRows>.self)?.number
       if let number = numbers[item.id] { items[number] = item }
     }
     return items

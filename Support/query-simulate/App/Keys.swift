@@ -1,34 +1,38 @@
 import QueryHTTP
 import QueryPersistence
 
-struct AllNotes: HttpQueryKey, PersistentQueryKey {
-  typealias Result = [Note]
-  static let persistentName: String = "notes"
+struct AllNotes<Kind>: HttpQueryKey, PersistentQueryKey {
+  typealias Result = [NoteOf<Kind>]
+  static var persistentName: String { "notes" }
   var url: String { "/notes" }
 }
 
-struct OneNote: HttpQueryKey, PersistentQueryKey {
-  typealias Result = Note
-  static let persistentName: String = "note"
+struct OneNote<Kind>: HttpQueryKey, PersistentQueryKey {
+  typealias Result = NoteOf<Kind>
+  static var persistentName: String { "note" }
   let id: Int
   var url: String { "/notes/\(id)" }
 }
 
-struct Feed: HttpInfiniteQueryKey, PersistentQueryKey {
-  static let persistentName: String = "feed"
+struct Feed<Kind>: HttpInfiniteQueryKey, PersistentQueryKey {
+  static var persistentName: String { "feed" }
+  let policy: Setup.FeedPolicy
+  var pageRefresh: PageRefresh { policy == .merge ? .merge : policy == .firstPage ? .firstPage : .all }
   var initialPageParam: Int { 0 }
   func url(for cursor: Int) -> String { "/feed/\(cursor)" }
-  func nextPageParam(after page: NotePage, param: Int) -> Int? { page.next }
+  func nextPageParam(after page: NotePage<Kind>, param: Int) -> Int? { page.next }
 }
 
-struct MyProfile: HttpQueryKey, PersistentQueryKey {
-  typealias Result = Profile
-  static let persistentName: String = "profile"
+struct MyProfile<Kind>: HttpQueryKey, PersistentQueryKey {
+  typealias Result = ProfileOf<Kind>
+  static var persistentName: String { "profile" }
   var url: String { "/profile" }
 }
 
-struct FindReceipt: HttpQueryKey {
-  typealias Result = Receipt?
+func lists<Kind>(of kind: Kind.Type) -> [QueryFilter] { [.key(AllNotes<Kind>()), .type(Feed<Kind>.self)] }
+
+struct FindReceipt<Kind>: HttpQueryKey {
+  typealias Result = ReceiptOf<Kind>?
   let number: Int
   var url: String { "/receipts/\(number)" }
 }
@@ -41,16 +45,19 @@ struct RenewToken: HttpJsonMutationKey {
 }
 
 /// What plain and durable writes share, which is all but the outbox.
-protocol WriteKey: HttpJsonMutationKey where Parameter == Write, Body == Write, Result == Receipt {
+protocol WriteKey: HttpJsonMutationKey where Parameter == Write, Body == Write, Result == ReceiptOf<Kind> {
+  associatedtype Kind
   var setup: Setup { get }
 }
 
-struct PlainWrite: WriteKey {
+struct PlainWrite<Kind>: WriteKey {
+  typealias Result = ReceiptOf<Kind>
   let setup: Setup
 }
 
-struct DurableWrite: WriteKey, DurableMutationKey {
-  static let persistentName: String = "write"
+struct DurableWrite<Kind>: WriteKey, DurableMutationKey {
+  typealias Result = ReceiptOf<Kind>
+  static var persistentName: String { "write" }
   let setup: Setup
 }
 
@@ -64,41 +71,40 @@ extension WriteKey {
   func scope(for write: Write) -> MutationScope { write.scope }
 
   /// Like a key whose result is `NoContent`, it takes any body, so only the library can tell that a write was lost.
-  func decode(_ response: HTTPResponse) -> Receipt { (try? response.decode()) ?? Receipt() }
+  func decode(_ response: HTTPResponse) -> ReceiptOf<Kind> { (try? response.decode()) ?? ReceiptOf<Kind>() }
 
   func optimisticUpdate(for write: Write, in cache: inout OptimisticEdits) {
     switch write.change {
-    case .like(let id): cache.editRow(Note.self, id: id) { $0.likes += 1 }
-    case .retitle(let id): cache.editRow(Note.self, id: id) { $0.title = write.number }
-    case .delete(let id): cache.removeRow(Note.self, id: id)
-    case .setStatus: cache.edit(MyProfile()) { $0.status = write.number }
+    case .like(let id): cache.editRow(NoteOf<Kind>.self, id: id) { $0.likes += 1 }
+    case .retitle(let id): cache.editRow(NoteOf<Kind>.self, id: id) { $0.title = write.number }
+    case .delete(let id): cache.removeRow(NoteOf<Kind>.self, id: id)
+    case .setStatus where setup.hasEntities: cache.editRow(ProfileOf<Kind>.self, id: 1) { $0.status = write.number }
+    case .setStatus: cache.edit(MyProfile<Kind>()) { $0.status = write.number }
     case .create(let id):
-      cache.edit(AllNotes()) { notes in
-        if !notes.contains(where: { $0.id == id }) { notes.insert(Note(id: id, owner: write.author), at: 0) }
-      }
+      let note = NoteOf<Kind>(id: id, owner: write.author)
+      for list in lists(of: Kind.self) { cache.insertRow(note, into: list, at: .start) }
     }
   }
 
-  func write(_ receipt: Receipt, for write: Write, to cache: inout CacheWrites) {
+  func write(_ receipt: ReceiptOf<Kind>, for write: Write, to cache: inout CacheWrites) {
     guard write.writesReply else { return }
     switch write.change {
     case .like, .retitle: if let note = receipt.note { cache.replaceRow(note) }
-    case .create(let id): if let note = receipt.note { cache.set(OneNote(id: id), to: note) }
-    case .delete(let id): cache.removeRow(Note.self, id: id)
-    case .setStatus: if let profile = receipt.profile { cache.set(MyProfile(), to: profile) }
+    case .create(let id): if let note = receipt.note { cache.set(OneNote<Kind>(id: id), to: note) }
+    case .delete(let id): cache.removeRow(NoteOf<Kind>.self, id: id)
+    case .setStatus: if let profile = receipt.profile { cache.set(MyProfile<Kind>(), to: profile) }
     }
   }
 
   /// Only what no edit reaches, so that the library has to find the rest.
   func invalidates(for write: Write) -> [QueryFilter] {
     switch write.change {
-    case .create(let id): [.type(Feed.self), .key(OneNote(id: id))]
-    case .delete(let id): [.key(OneNote(id: id))]
+    case .create(let id), .delete(let id): [.key(OneNote<Kind>(id: id))]
     case .like, .retitle, .setStatus: []
     }
   }
 
-  func alreadyApplied(_ write: Write) async throws -> Receipt? {
-    setup.honoursIdempotencyKeys ? nil : try await FindReceipt(number: write.number).run()
+  func alreadyApplied(_ write: Write) async throws -> ReceiptOf<Kind>? {
+    setup.honoursIdempotencyKeys ? nil : try await FindReceipt<Kind>(number: write.number).run()
   }
 }

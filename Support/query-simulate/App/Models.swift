@@ -5,26 +5,57 @@ enum Account: String, Codable, CaseIterable {
   case ann, bob
 }
 
-struct Note: Codable, Equatable, Identifiable, CustomStringConvertible {
+/// Each model comes in two kinds with the same encoding, so that one app runs with plain rows and with entities.
+enum AsRows {}
+enum AsEntities {}
+
+struct NoteOf<Kind>: Codable, Equatable, Identifiable, Sendable, CustomStringConvertible {
   let id: Int
   let owner: Account
   /// The number of the write that last set its title.
   var title: Int = 0
   var likes: Int = 0
+  /// The server sends it only to an app with entities.
+  var author: ProfileOf<Kind>?
 
-  var description: String { "\(id):t\(title)+\(likes)" }
+  var description: String { "\(id):t\(title)+\(likes)" + (author.map { "s\($0.status)" } ?? "") }
+
+  func converted<Other>() -> NoteOf<Other> {
+    NoteOf<Other>(id: id, owner: owner, title: title, likes: likes, author: author?.converted())
+  }
 }
 
-struct NotePage: Codable, Equatable, RowContainer {
-  var rows: [Note]
-  let next: Int?
-}
-
-struct Profile: Codable, Equatable {
+struct ProfileOf<Kind>: Codable, Equatable, Identifiable, Sendable {
   let owner: Account
   /// The number of the write that last set it.
   var status: Int = 0
+
+  var id: Int { 1 }
+
+  func converted<Other>() -> ProfileOf<Other> { ProfileOf<Other>(owner: owner, status: status) }
 }
+
+extension NoteOf: EntityHolder, QueryEntity where Kind == AsEntities {
+  func mappingEntities(_ map: EntityMap) -> Self { map(self, at: \.author) }
+}
+
+extension ProfileOf: EntityHolder, QueryEntity where Kind == AsEntities {}
+
+struct NotePage<Kind>: Codable, Equatable, RowContainer {
+  var rows: [NoteOf<Kind>]
+  let next: Int?
+}
+
+/// The server's reply to a write: what it changed, as it was just afterwards.
+struct ReceiptOf<Kind>: Codable {
+  var note: NoteOf<Kind>?
+  var profile: ProfileOf<Kind>?
+}
+
+// The server and the checks need only one kind.
+typealias Note = NoteOf<AsRows>
+typealias Profile = ProfileOf<AsRows>
+typealias Receipt = ReceiptOf<AsRows>
 
 /// One thing that a user does to the server's data. It is the mutation's parameter, and the body of its request.
 struct Write: Codable, CustomStringConvertible {
@@ -66,10 +97,4 @@ struct Write: Codable, CustomStringConvertible {
     ]
     return "#\(number) \(change) (\(traits.compactMap { $0 }.joined(separator: ", ")))"
   }
-}
-
-/// The server's reply to a write: what it changed, as it was just afterwards.
-struct Receipt: Codable {
-  var note: Note?
-  var profile: Profile?
 }

@@ -10,7 +10,8 @@ struct Content: Equatable, CustomStringConvertible {
   var notes: [Note] = []
   var profile: Profile?
 
-  var owners: [Account] { notes.map(\.owner) + (profile.map { [$0.owner] } ?? []) }
+  var profiles: [Profile] { (notes.map(\.author) + [profile]).compactMap { $0 } }
+  var owners: [Account] { notes.map(\.owner) + profiles.map(\.owner) }
   var description: String {
     profile.map { "status \($0.status)" } ?? "[\(notes.map(\.description).joined(separator: " "))]"
   }
@@ -30,23 +31,32 @@ struct Content: Equatable, CustomStringConvertible {
     }
   }
 
+  struct Paging {
+    let hasMore: @MainActor () -> Bool
+    let loadMore: @MainActor () async throws -> Void
+    let hasGap: @MainActor () -> Bool
+    let fillGap: @MainActor () async throws -> Void
+  }
+
   private let read: () -> State
   let refresh: @MainActor () async -> Void
   let close: () -> Void
-  private(set) var feed: InfiniteQueryObserver<NotePage, Int>?
+  private(set) var paging: Paging?
 
   var state: State { read() }
 
-  init(_ route: Route, client: QueryClient) {
+  init<Kind>(_ route: Route, of kind: Kind.Type, setup: Setup, client: QueryClient) {
+    func content(_ notes: [NoteOf<Kind>]) -> Content { Content(notes: notes.map { $0.converted() }) }
     switch route {
-    case .list: self.init(QueryObserver(client: client, key: AllNotes())) { Content(notes: $0) }
-    case .note(let id): self.init(QueryObserver(client: client, key: OneNote(id: id))) { Content(notes: [$0]) }
-    case .profile: self.init(QueryObserver(client: client, key: MyProfile())) { Content(profile: $0) }
+    case .list: self.init(QueryObserver(client: client, key: AllNotes<Kind>()), content: content)
+    case .note(let id): self.init(QueryObserver(client: client, key: OneNote<Kind>(id: id))) { content([$0]) }
+    case .profile: self.init(QueryObserver(client: client, key: MyProfile<Kind>())) { Content(profile: $0.converted()) }
     case .feed:
-      let observer = InfiniteQueryObserver(client: client, key: Feed())
-      // Not `rows`, which would hide a row that is there twice.
-      self.init(observer) { Content(notes: $0.pages.flatMap(\.rows)) }
-      feed = observer
+      let feed = InfiniteQueryObserver(client: client, key: Feed<Kind>(policy: setup.feedPolicy))
+      self.init(feed) { content($0.rows) }
+      paging = Paging(
+        hasMore: { feed.hasNextPage }, loadMore: { _ = try await feed.fetchNextPage() },
+        hasGap: { !feed.gaps.isEmpty }, fillGap: { if let gap = feed.gaps.first { try await feed.fill(gap) } })
     }
   }
 

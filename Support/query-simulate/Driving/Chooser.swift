@@ -15,9 +15,9 @@ import QueryPersistence
       switch self {
       case .request: 30
       case .submit: 8
-      case .navigate, .wait: 6
+      case .navigate, .wait, .changeElsewhere: 6
       case .outbox, .network, .kill, .loadMore: 3
-      case .refresh, .foreground, .switchAccount, .token, .changeElsewhere: 2
+      case .refresh, .foreground, .switchAccount, .token: 2
       case .signOut, .session: 1
       }
     }
@@ -34,6 +34,7 @@ import QueryPersistence
   private let kinds: [Kind]
   private let mishaps: [Network.Fate]
   private let fates: [Network.Fate]
+  private let news: [Step.News]
   private let hasPlainWrites: Bool
   /// The notes that the user deals with. They are few, so that writes meet.
   private var notes: [Int]
@@ -48,6 +49,7 @@ import QueryPersistence
     fates =
       mishaps + Array(repeating: .answer, count: dice.pick([4, 10, 20]))
       + Array(repeating: .reachServer, count: 4)
+    news = [dice.pick(Step.News.allCases), dice.pick(Step.News.allCases)]
     hasPlainWrites = dice.oneIn(2)
     notes = (0...dice.roll(2)).map { _ in dice.pick([2, 4, 5]) }
     self.dice = dice
@@ -87,7 +89,7 @@ import QueryPersistence
       let route = dice.pick([.list, .feed, .profile, .note(dice.pick(notes))] as [Route])
       return run.app.screens[route] == nil ? .open(route) : dice.oneIn(2) ? .close(route) : nil
     case .submit: return .submit(write(as: account))
-    case .loadMore: return run.app.screens[.feed] == nil ? .open(.feed) : .loadMore
+    case .loadMore: return run.app.feed.map { $0.hasGap() && dice.oneIn(2) ? .fillGap : .loadMore } ?? .open(.feed)
     case .wait: return .wait(milliseconds: dice.pick([100, 300, 1100, 2100, 8000, 31_000]))
     case .refresh: return run.app.routes.isEmpty ? nil : .refresh(dice.pick(run.app.routes))
     case .outbox:
@@ -103,15 +105,22 @@ import QueryPersistence
     case .signOut: return .signOut
     case .token: return .expireToken
     case .session: return .endSession
-    case .changeElsewhere: return .changeElsewhere(write(as: account))
+    case .changeElsewhere: return changeElsewhere(as: account)
     }
   }
 
-  private mutating func write(as account: Account) -> Write {
+  private mutating func changeElsewhere(as account: Account) -> Step {
+    let news = dice.pick(news)
+    // A refresh finds new rows, and entities spread changed ones. Nothing would tell a merged feed of a deleted row.
+    let rolls = news != .none ? 0..<16 : setup.hasEntities && dice.oneIn(2) ? 0..<13 : 13..<15
+    return .changeElsewhere(write(as: account, among: rolls), news)
+  }
+
+  private mutating func write(as account: Account, among rolls: Range<Int> = 0..<16) -> Write {
     lastNumber += 1
     let (note, new) = (dice.pick(notes), 100 + lastNumber)
     let change: Write.Change =
-      switch dice.roll(16) {
+      switch rolls.lowerBound + dice.roll(rolls.count) {
       case 0..<6: .like(note)
       case 6..<10: .retitle(note)
       case 10..<13: .setStatus

@@ -35,11 +35,18 @@ extension Run {
     let notes = ledger.records.filter { $0.write.author == account }.compactMap(\.write.noteID)
     for route in [.list, .feed, .profile] + notes.map(Route.note) { try await perform(.open(route)) }
     try await drain()
-    // A screen that shows an error has a button for trying again, and the feed one for more.
+    // No other screen is refreshed, so what changed must reach the others through its entities.
+    for route in [.list, .feed] as [Route] where behind.contains(account) {
+      try await perform(.refresh(route))
+      try await drain()
+    }
+    // A screen that shows an error has a button for trying again, and the feed has some for more.
     for _ in 0..<Self.patience {
       if let route = app.routes.first(where: { showsError($0, as: account) }) {
         try await perform(.refresh(route))
-      } else if app.screens[.feed]?.feed?.hasNextPage == true {
+      } else if app.feed?.hasGap() == true {
+        try await perform(.fillGap)
+      } else if app.feed?.hasMore() == true {
         try await perform(.loadMore)
       } else {
         break
@@ -47,6 +54,7 @@ extension Run {
       try await drain()
     }
 
+    behind.remove(account)
     for route in app.routes {
       guard let state = app.screens[route]?.state else { continue }
       let truth = server.content(of: route, for: account)

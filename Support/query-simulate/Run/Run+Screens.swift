@@ -15,15 +15,30 @@ extension Run {
     }
 
     // A screen need not wait for the end of the run to be quiet.
-    guard pending.isEmpty, state.isIdle, !state.hasError, server.running.isEmpty, !uninformed.contains(account)
+    guard pending.isEmpty, state.isIdle, !state.hasError, server.running.isEmpty, !uninformed.contains(account),
+      !behind.contains(account)
     else { return }
     var truth = server.content(of: route, for: account)
-    if route == .feed, app.screens[.feed]?.feed?.hasNextPage == true, let notes = truth?.notes {
+    if route == .feed, app.feed?.hasMore() == true, let notes = truth?.notes {
       truth?.notes = Array(notes.prefix(content.notes.count))
     }
     guard content == truth else {
       throw Violation(.wrongScreen, "\(route) rests on \(state), and the server has \(truth?.description ?? "none").")
     }
+  }
+
+  /// Screens may be behind the server, but with entities not behind each other.
+  func checkCopies(on screens: [Screen.State]) throws {
+    guard setup.hasEntities, screens.allSatisfy(\.isIdle),
+      !ledger.unfinished(of: account).contains(where: { $0.status == .pending })
+    else { return }
+    let contents = screens.compactMap(\.content)
+    let (notes, profiles) = (contents.flatMap(\.notes), contents.flatMap(\.profiles))
+    let differing = notes.first { note in
+      notes.contains { $0.id == note.id && ($0.title, $0.likes) != (note.title, note.likes) }
+    }
+    if let differing { throw Violation(.copiesDiffer, "The copies of note \(differing.id) differ.") }
+    if Set(profiles.map(\.status)).count > 1 { throw Violation(.copiesDiffer, "The copies of the profile differ.") }
   }
 
   /// Whether another write of its scope may lie over it.
@@ -43,7 +58,7 @@ extension Content {
     case .retitle: note == nil || note?.title == write.number
     case .create: route != .list || note != nil
     case .delete(let id): route == .note(id) || note == nil
-    case .setStatus: profile == nil || profile?.status == write.number
+    case .setStatus: profiles.allSatisfy { $0.status == write.number }
     }
   }
 }

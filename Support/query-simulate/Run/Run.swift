@@ -18,6 +18,8 @@ import QueryTesting
 
   /// The accounts whose data changed on the server without the library having a chance to note it.
   var uninformed: Set<Account> = []
+  /// The accounts with a change that only a refresh will show.
+  var behind: Set<Account> = []
 
   private let folder: URL
   private var launchCount: Int = 0
@@ -78,8 +80,12 @@ import QueryTesting
       guard let refresh = app.screens[route]?.refresh else { return false }
       test.start { await refresh() }
     case (.loadMore, _):
-      guard let feed = app.screens[.feed]?.feed, feed.hasNextPage else { return false }
-      test.start { try await feed.fetchNextPage() }
+      guard let feed = app.feed, feed.hasMore() else { return false }
+      test.start { try await feed.loadMore() }
+    case (.fillGap, _):
+      guard let feed = app.feed, feed.hasGap() else { return false }
+      test.start { try await feed.fillGap() }
+      trace.count(.gap)
     case (.submit(let write), let account) where write.author == account:
       ledger.add(write)
       app.submit(write)
@@ -117,14 +123,28 @@ import QueryTesting
       server.expireToken(of: account)
     case (.endSession, let account?):
       server.endSession(of: account)
-    case (.changeElsewhere(let write), let account?):
-      server.apply(write, as: account)
-      invalidateAll()
-      trace.count(.changeElsewhere)
+    case (.changeElsewhere(let write, let news), let account?):
+      guard let receipt = server.apply(write, as: account) else { return false }
+      tell(news, of: Push(write: write, receipt: receipt), as: account)
     default:
       return false
     }
     return true
+  }
+
+  private func tell(_ news: Step.News, of push: Push, as account: Account) {
+    switch news {
+    case .notification:
+      invalidateAll()
+      trace.count(.notification)
+    case .push:
+      app.take(push)
+      lastUnsavedNews = now
+      trace.count(.push)
+    case .none:
+      behind.insert(account)
+      trace.count(.silentChange)
+    }
   }
 
   func invalidateAll() {
@@ -157,6 +177,7 @@ import QueryTesting
     try await app.signOut()
     (keychain.current, keychain.tokens[account], shown) = (nil, nil, [:])
     uninformed.remove(account)
+    behind.remove(account)
     trace.count(.signOut)
     await app.test.settle()
     let left = try FileManager.default.subpathsOfDirectory(atPath: app.folder.path)
@@ -224,7 +245,7 @@ import QueryTesting
         if write.isDurable {
           outbox.removeValue(forKey: write.number).map { $0.status == .pending ? .pending : .failed } ?? .succeeded
         } else {
-          app.plainWrites[write.number].map { $0.isPending ? .pending : $0.isError ? .failed : .succeeded } ?? .pending
+          app.plainWrites[write.number]?() ?? .pending
         }
       guard status != record.status else { continue }
       trace.note("#\(write.number) is \(status == .succeeded ? "over" : "\(status)")")
@@ -245,6 +266,7 @@ import QueryTesting
       trace.note("\(route) shows \(state)")
     }
     for route in app.routes { if let state = shown[route] { try check(state, of: route) } }
+    try checkCopies(on: app.routes.compactMap { shown[$0] })
   }
 
   private func checkRefusals() throws {

@@ -1,5 +1,9 @@
 /// How the app and the server of one run are built.
 struct Setup: Codable, Hashable, CustomStringConvertible {
+  enum FeedPolicy: Codable { case all, firstPage, merge }
+
+  let hasEntities: Bool
+  let feedPolicy: FeedPolicy
   /// If not, the app has `alreadyApplied`.
   let honoursIdempotencyKeys: Bool
   /// If not, `token` returns that of whoever is signed in.
@@ -10,6 +14,8 @@ struct Setup: Codable, Hashable, CustomStringConvertible {
   let retryLimit: Int
 
   init(_ dice: inout Dice) {
+    hasEntities = dice.oneIn(2)
+    feedPolicy = dice.pick([.all, .firstPage, .merge, .merge])
     honoursIdempotencyKeys = !dice.oneIn(3)
     looksUpTokenByAccount = dice.oneIn(2)
     collectsEagerly = dice.oneIn(2)
@@ -19,6 +25,7 @@ struct Setup: Codable, Hashable, CustomStringConvertible {
 
   var description: String {
     [
+      hasEntities ? "entities" : "plain rows", "pageRefresh .\(feedPolicy)",
       honoursIdempotencyKeys ? "idempotency keys" : "alreadyApplied",
       looksUpTokenByAccount ? "a token for each account" : "one token", "gcTime \(collectsEagerly ? 1 : 300) s",
       hasDeadlines ? "deadlines" : "no deadlines", "retryLimit \(retryLimit)",
@@ -33,6 +40,7 @@ enum Step {
   case close(Route)
   case refresh(Route)
   case loadMore
+  case fillGap
   case submit(Write)
   case retry(write: Int)
   case discard(write: Int)
@@ -50,8 +58,16 @@ enum Step {
   case finishSlowWrites
   case expireToken
   case endSession
-  /// The same user changes something on another device. A notification makes the app invalidate what it has.
-  case changeElsewhere(Write)
+  /// The same user changes something on another device.
+  case changeElsewhere(Write, News)
+
+  /// How the app hears of a change that it did not make.
+  enum News: CaseIterable {
+    /// It invalidates all that it has.
+    case notification
+    case push
+    case none
+  }
 }
 
 extension Step: CustomStringConvertible {
@@ -61,6 +77,7 @@ extension Step: CustomStringConvertible {
     case .close(let route): "close \(route)"
     case .refresh(let route): "refresh \(route)"
     case .loadMore: "load more"
+    case .fillGap: "fill a gap"
     case .submit(let write): "submit \(write)"
     case .retry(let number): "retry #\(number)"
     case .discard(let number): "discard #\(number)"
@@ -74,7 +91,8 @@ extension Step: CustomStringConvertible {
     case .finishSlowWrites: "the server finishes its slow writes"
     case .expireToken: "the token expires"
     case .endSession: "the server ends the session"
-    case .changeElsewhere(let write): "another device does #\(write.number) \(write.change)"
+    case .changeElsewhere(let write, let news):
+      "another device does #\(write.number) \(write.change), news: \(news)\(write.writesReply ? ", whole" : "")"
     }
   }
 }

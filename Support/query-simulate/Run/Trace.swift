@@ -3,13 +3,14 @@ enum Fault: String, Codable, CaseIterable {
   case delayedReply, reordering, unreachableServer, droppedRequest, droppedReply, slowServer
   case redirectToSignIn, redirectToData, unauthorized, conflict, rateLimit, serverError, gatewayError
   case offline, unnoticedOffline, background, kill, killWhileSending, accountSwitch, signOut, refusedRefresh
-  case retriedWrite, discardedWrite, changeElsewhere
+  case retriedWrite, discardedWrite, notification, push, silentChange, gap
 }
 
 /// A rule that a run broke.
 struct Violation: Error {
   enum Rule: String, Codable {
-    case wrongScreen, missingEdit, relaunchDiffers, lostWrite, gaveUp, doubledWrite, writeOutOfOrder, changedRequest,
+    case wrongScreen, missingEdit, copiesDiffer, relaunchDiffers, lostWrite, gaveUp, doubledWrite, writeOutOfOrder,
+      changedRequest,
       revivedWrite
     case crossedAccounts, survivedWipe, neverQuiet, strayRequest, storeProblem, notRepeatable, crash
   }

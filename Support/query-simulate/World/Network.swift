@@ -142,7 +142,7 @@ import QueryTesting
       if let reply = flight.reply { return reply }
       let reply = try server.respond(to: flight.request, slowly: slowly)
       flight.reply = reply
-      trace.note("the server says \(reply.status)")
+      if reply.status >= 400 { trace.note("the server says \(reply.status)") }
       if reply.status == 401 { trace.count(.unauthorized) }
       if reply.status == 409 { trace.count(.conflict) }
       return reply

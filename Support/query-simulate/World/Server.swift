@@ -19,9 +19,18 @@ struct Token: Codable, Equatable {
     var profile: Profile
     var token: Token
 
-    var notes: [Note] { rows.map(\.note) }
+    let embedsAuthor: Bool
 
-    init(of account: Account) {
+    var notes: [Note] { rows.map { complete($0.note) } }
+
+    func complete(_ note: Note) -> Note {
+      var note = note
+      if embedsAuthor { note.author = profile }
+      return note
+    }
+
+    init(of account: Account, embedsAuthor: Bool) {
+      self.embedsAuthor = embedsAuthor
       rows = Server.firstNotes.reversed().map { ($0, Note(id: $0, owner: account)) }
       profile = Profile(owner: account)
       token = Token(account: account)
@@ -53,7 +62,7 @@ struct Token: Codable, Equatable {
   }
 
   private(set) subscript(account: Account) -> Database {
-    get { databases[account] ?? Database(of: account) }
+    get { databases[account] ?? Database(of: account, embedsAuthor: setup.hasEntities) }
     set { databases[account] = newValue }
   }
 
@@ -98,7 +107,8 @@ struct Token: Codable, Equatable {
     case ("feed", let cursor?):
       let rest = self[account].rows.filter { cursor == 0 || $0.place < cursor }
       let rows = rest.prefix(Self.pageSize)
-      let page = NotePage(rows: rows.map(\.note), next: rest.count > rows.count ? rows.last?.place : nil)
+      let page = NotePage(
+        rows: rows.map { self[account].complete($0.note) }, next: rest.count > rows.count ? rows.last?.place : nil)
       return try json(page, validating: request)
     default: throw Violation(.strayRequest, "The server has no \(request.url.path).")
     }
