@@ -134,6 +134,8 @@ final class Engine: LoadContext {
       case .launch(let call): launch(call)
       case .resolve(let promise, let outcome): promise.resolve(outcome)
       case .invalidate(let filter): _ = matcher.invalidate(filter, refetching: .active, awaits: false)
+      case .markSavedRows(let edit):
+        matcher.markSavedRows(editableBy: edit, as: edit.row == nil ? .invalidated : .stale)
       case .landHeldAnswer(let fetch): fetchRunner.landHeldAnswer(of: fetch)
       case .run(let action): action()
       case .release: break

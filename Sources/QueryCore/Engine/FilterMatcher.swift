@@ -75,11 +75,14 @@ struct FilterMatcher {
   /// The others are marked.
   func accountForSavedRows(editableBy edit: Edit, marking mark: Mark) {
     guard engine.read({ $0.journal.archive != nil }) else { return }
-    let caller = engine.currentCall
-    if case .exact(let key) = edit.filter.scope, let kind = edit.kind {
-      _ = engine.loader.withEntry(key, kind: kind, caller: caller, onlyIfSaved: true) { _, _ in }
-      return
+    guard case .exact(let key) = edit.filter.scope, let kind = edit.kind else {
+      return markSavedRows(editableBy: edit, as: mark)
     }
+    _ = engine.loader.withEntry(key, kind: kind, caller: engine.currentCall, onlyIfSaved: true) { _, _ in }
+  }
+
+  func markSavedRows(editableBy edit: Edit, as mark: Mark) {
+    let caller = engine.currentCall
     if let row = edit.row, edit.filter.picksAll { return noteChange(ofRowsOf: row.key.type) }
     if case .row(let key) = edit.filter.scope { return noteChange(ofRowsOf: key.type) }
     // A row of a key type that this launch has not used has no known kind, and may hold anything.

@@ -32,6 +32,8 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   var mayRetry: Bool = true
   /// It took the place of a request that was on its way.
   var isRestart: Bool = false
+  /// It only adds a page, and a refresh that was due has been left to it.
+  var owesRefresh: Bool = false
   /// The failure that starting it cleared, which cancelling it brings back.
   var clearedFailure: Failure?
   /// An answer that waits for a mutation of the entry to settle.

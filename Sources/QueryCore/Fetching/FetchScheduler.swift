@@ -53,6 +53,7 @@ final class FetchScheduler {
       case .restartIfData: entry.value != nil || isBehind
       case .restart: true
       }
+    if !restarts && running.intent.addsPage && entry.mark != .none { running.owesRefresh = true }
     return restarts ? restartUnlessStarved(running, order) : join(running, order)
   }
 
@@ -253,6 +254,8 @@ final class FetchScheduler {
       return end(fetch, with: .success(entry.value), as: .fetchCancelled)
     }
 
+    // A page ends its entry's error, which may be all that shows that the other pages are out of date.
+    let hidesFailure = fetch.intent.addsPage && entry.mark != .none && entry.details.failure != nil
     switch cache.receive(arrival, in: entry) {
     case .commit:
       commitOthers()
@@ -261,6 +264,7 @@ final class FetchScheduler {
         cache.markStale(entry)
         entry.details.needsRefetch = true
       }
+      if fetch.owesRefresh || hidesFailure { entry.details.needsRefetch = true }
       end(fetch, with: .success(entry.value), as: .fetchSucceeded)
       if !entry.hasFetch { refetchIfDue(entry, cause: .invalidation) }
     case .hold:

@@ -242,6 +242,7 @@ final class MutationScheduler {
   func cancel(_ mutation: Mutation) {
     if mutation.isInDoubt || mutation.phase == .calling {
       for filter in mutation.plan.invalidates { transition.afterUnlock(.invalidate(filter)) }
+      for edit in mutation.plan.edits where journal.archive != nil { transition.afterUnlock(.markSavedRows(edit)) }
     }
     settler.withdraw(mutation, isInDoubt: mutation.isInDoubt || mutation.sentAt != nil)
     recordEnd(of: mutation, .cancelled)

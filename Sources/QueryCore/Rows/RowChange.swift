@@ -52,6 +52,7 @@ extension Revision {
   ) -> Revision {
     var revision = self
     var batch = RowChangeBatch(stamps: stamps, isIncluded: isIncluded)
+    var removes = false
     func flush() {
       if !batch.hashes.isEmpty { revision = revision.applying(&batch) }
       batch = RowChangeBatch(stamps: stamps, isIncluded: isIncluded)
@@ -59,10 +60,14 @@ extension Revision {
 
     for change in changes {
       guard case .insert(let row, let end) = change.action else {
+        // A row that is in no list outlasts its removal, and must keep the other changes. So those get a walk of their own.
+        if change.isRemoval != removes { flush() }
+        removes = change.isRemoval
         batch.add(change)
         continue
       }
       flush()
+      removes = false
       if revision.lists(change.key) {
         batch.add(change)
       } else {

@@ -9,6 +9,8 @@ struct Effects {
     case resolve(Promise<AnyValue?>, Result<AnyValue?, any Error>)
     /// Invalidates what a filter picks, which takes app code to find.
     case invalidate(QueryFilter)
+    /// Marks the rows, only on disk, that an edit could change.
+    case markSavedRows(Edit)
     /// Prepares a fetch's held answer anew, and lands it.
     case landHeldAnswer(Job)
     case run(() -> Void)

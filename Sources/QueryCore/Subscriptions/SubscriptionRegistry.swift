@@ -101,10 +101,13 @@ final class SubscriptionRegistry {
     let mustLoad = (entry.value == nil || wouldThrow) && fetch.cause == .appear
     guard mustLoad || fetch.rule != .never else { return }
     guard mustLoad || fetch.rule == .always || entry.expiry(after: settings.staleTime) <= transition.now else { return }
-    if !entry.hasFetch && transition.now < details.quietUntil { return }
+    let isQuiet = !entry.hasFetch && transition.now < details.quietUntil
+    if isQuiet && details.failure != nil { return }
     // A parent that hides this view while loading would otherwise loop for ever.
     if fetch.isOfView && transition.now < details.failureRendersUntil { return }
-    let debounce = fetch.cause == .keyChange ? settings.debounce : .zero
+    var debounce = fetch.cause == .keyChange ? settings.debounce : .zero
+    // With no error to show for it, a screen must not go without its fetch. That waits for as long as the server asked.
+    if isQuiet { debounce = max(debounce, details.quietUntil.interval(since: transition.now)) }
     fetches.request(FetchOrder(source: subscription.source, cause: fetch.cause, debounce: debounce), of: entry)
   }
 
