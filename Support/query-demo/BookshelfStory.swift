@@ -31,6 +31,7 @@
       try await like()
       try await commentOffline()
       try await search()
+      try await catchUp()
       try await signOut()
     }
 
@@ -115,9 +116,21 @@
       try check("three keystrokes made one request", await show(once: "Moby-Dick ♡ 0 >") == ["GET /search?q=mob → 200"])
     }
 
+    private func catchUp() async throws {
+      chapter("Many new books: one request, and a gap above the old ones")
+      try host.tap("Feed")
+      for title in ["Ivanhoe", "Kim", "Nostromo", "Shirley", "Cranford", "Erewhon"] {
+        await server.publish(title, by: "Various")
+      }
+      await (try host.pullToRefresh()).finish()
+      host.scroll(to: 2..<8)
+      try check("the old rows stayed", await show(once: "[Show missing books]") == ["GET /feed?after=0 → 200"])
+      try host.tap("Show missing books")
+      try check("one more page closed the gap", await show(once: "Ivanhoe ♡ 0 >") == ["GET /feed?after=15 → 200"])
+    }
+
     private func signOut() async throws {
       chapter("Signing out")
-      try host.tap("Feed")
       try host.tap("Sign out")
       try await show(once: "Name: <>")
       try check("the cache is empty", client?.queryCache.queries().isEmpty == true)

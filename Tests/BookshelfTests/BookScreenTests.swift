@@ -23,6 +23,25 @@ import Testing
     #expect(app.lines.contains("[Like 1]"))
   }
 
+  @Test func theFeedFollowsWhatABooksScreenFetched() async throws {
+    let app = try await RunningApp.signedIn()
+    await app.server.like(book: 1, as: "grace")
+    try await app.openEmma()
+    try app.backToFeed()
+    #expect(await app.settle().isEmpty)
+    #expect(app.lines.contains("Emma ♡ 1 >"))
+  }
+
+  @Test func aBookKeepsItsAuthorWhenTheFeedRefreshes() async throws {
+    let app = try await RunningApp.showingEmma()
+    try app.backToFeed()
+    await app.server.like(book: 1, as: "grace")
+    await (try app.host.pullToRefresh()).finish()
+    await app.settle()
+    try app.host.tap("Emma")
+    #expect(app.lines.starts(with: ["# Emma", "by Jane Austen", "[Like 1]"]))
+  }
+
   @Test func aLikeShowsAtOnceAndReachesTheFeedWithoutARefetch() async throws {
     let app = try await RunningApp.showingEmma()
     try app.host.tap("Like")

@@ -31,6 +31,23 @@ import Testing
     #expect(app.lines.starts(with: ["# Feed", "Villette ♡ 0 >", "Emma ♡ 0 >"]))
   }
 
+  @Test func manyNewBooksLeaveAGapThatItsButtonFills() async throws {
+    let app = try await RunningApp.signedIn()
+    for number in 1...7 { await app.server.publish("Volume \(number)", by: "Anonymous") }
+    await (try app.host.pullToRefresh()).finish()
+    app.host.scroll(to: 3..<7)
+    #expect(await app.settle() == ["GET /feed?after=0 → 200"])
+    #expect(app.lines.contains(["Volume 3 ♡ 0 >", "[Show missing books]", "Emma ♡ 0 >"]))
+
+    await app.server.spoilNext("GET /feed", with: .status(400))
+    try app.host.tap("Show missing books")
+    try await app.settle(until: "[Try the missing books again]")
+    try app.host.tap("Try the missing books again")
+    try await app.settle(until: "Volume 2 ♡ 0 >")
+    #expect(await app.settle() == ["GET /feed?after=15 → 400", "GET /feed?after=15 → 200"])
+    #expect(app.lines.contains(["Volume 3 ♡ 0 >", "Volume 2 ♡ 0 >", "Volume 1 ♡ 0 >"]))
+  }
+
   @Test func theSavedFeedIsInTheFirstFrameOffline() async throws {
     let app = try await RunningApp.signedIn()
     try await app.relaunch(isConnected: false)

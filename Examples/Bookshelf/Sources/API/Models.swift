@@ -1,16 +1,23 @@
 import Foundation
 import SwiftUIQuery
 
-struct Book: Codable, Hashable, Identifiable {
+/// As an entity, a book is the same in the feed, in search results and on its own screen, whichever fetched it last.
+struct Book: Codable, Hashable, QueryEntity {
   let id: Int
   let title: String
   var likes: Int
   var isLiked: Bool
   /// Lists leave this out.
   var authorID: Int?
+
+  func merging(_ newer: Book) -> Book {
+    var book = newer
+    book.authorID = newer.authorID ?? authorID
+    return book
+  }
 }
 
-/// As a `RowContainer`, its books are reached by `editRow` and flattened by `rows`.
+/// As a `RowContainer`, its books follow their other copies, and `rows` flattens its pages.
 struct FeedPage: Codable, Equatable, RowContainer {
   var rows: [Book]
   /// The cursor of the next page, if there is one.
@@ -21,7 +28,7 @@ struct Author: Codable, Equatable {
   let name: String
 }
 
-struct Comment: Codable, Equatable, Identifiable {
+struct Comment: Codable, Equatable, QueryEntity {
   /// Chosen by the app, so that the row keeps its identity when the server's copy replaces it.
   let id: UUID
   let text: String

@@ -41,10 +41,7 @@ struct AddComment: HttpJsonMutationKey, DurableMutationKey {
   func scope(for comment: Comment) -> MutationScope { "comments-\(bookID)" }
 
   func optimisticUpdate(for comment: Comment, in cache: inout OptimisticEdits) {
-    cache.edit(CommentsQuery(bookID: bookID)) { comments in
-      // After a relaunch, the list may already hold a comment whose reply was lost.
-      if !comments.contains(where: { $0.id == comment.id }) { comments.append(comment) }
-    }
+    cache.insertRow(comment, into: .key(CommentsQuery(bookID: bookID)), at: .end)
   }
 }
 

@@ -8,6 +8,8 @@ struct FeedQuery: HttpInfiniteQueryKey, PersistentQueryKey {
   var url: String { "/feed" }
   var queryOptions: QueryOptions { QueryOptions(staleTime: .minutes(1)) }
   var initialPageParam: Int { 0 }
+  /// A refresh is one request, and the books that are being read stay.
+  var pageRefresh: PageRefresh { .merge }
 
   func queryItems(for cursor: Int) -> [URLQueryItem] { [URLQueryItem(name: "after", value: "\(cursor)")] }
   func nextPageParam(after page: FeedPage, param: Int) -> Int? { page.next }

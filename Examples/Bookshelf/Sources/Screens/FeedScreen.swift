@@ -10,20 +10,37 @@ struct FeedScreen: View {
     List {
       ForEach(books) { book in
         BookRow(book: book).loadsNextPage(of: feed, row: book, in: books, threshold: 2)
+        if let gap = feed.gap(after: book) { GapRow(feed: feed, gap: gap) }
       }
       if feed.isFetchNextPageError {
         Button("Load more") { _feed.fetchNextPage() }
       } else if feed.isFetchingNextPage {
         ProgressView()
-      } else {
+      } else if feed.gaps.allSatisfy({ feed.error(filling: $0) == nil }) {
         StatusRow(query: feed)
       }
     }
-    .refreshable { await feed.refetchFirstPage() }
+    .refreshable { await feed.refetch() }
     .navigationTitle("Feed")
     .navigationDestination(for: Book.self) { BookScreen(listed: $0) }
     .toolbar { Button("Sign out") { account.signOut() } }
     .attach(feed)
+  }
+}
+
+/// Stands for the books between the newest page and those that were loaded earlier.
+private struct GapRow: View {
+  @ObservedObject var feed: InfiniteQueryObserver<FeedPage, Int>
+  let gap: PageGap
+
+  var body: some View {
+    if feed.isFilling(gap) {
+      ProgressView()
+    } else {
+      Button(feed.error(filling: gap) == nil ? "Show missing books" : "Try the missing books again") {
+        Task { try? await feed.fill(gap) }
+      }
+    }
   }
 }
 
