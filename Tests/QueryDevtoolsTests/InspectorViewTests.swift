@@ -47,6 +47,21 @@ private struct NoteView: View {
     #expect(host.lines == ["failed", "[Queries]"])
   }
 
+  @Test func anEntityLeadsToTheEntriesThatHoldIt() async throws {
+    struct Reader: QueryEntity { let id: Int }
+    test.client.setQueryData(key: "club", data: [Reader(id: 1), Reader(id: 2), Reader(id: 1)])
+    test.client.setQueryData(key: "host", data: Reader(id: 1))
+    test.client.setQueryData(key: "guest", data: Reader(id: 2))
+    let host = await start()
+    let club = try #require(test.client.getQuery(key: "club"))
+    try await tap("Queries", "\(club.key)", in: host)
+    #expect(
+      host.lines.contains(["## Entities", "Reader 1 >", "Reader 2 >"]) && host.lines.count { $0 == "Reader 1 >" } == 1)
+    try await tap("Reader 1", in: host)
+    let holders = ["club", "host", "guest"].filter { name in host.lines.contains { $0.contains(name) } }
+    #expect(host.lines.contains("## Held by") && holders == ["club", "host"])
+  }
+
   @Test func theTimelineHasTheFirstScreensFetchAndOfflineIsASwitch() async throws {
     let host = await start()
     try await tap("Queries", "Timeline", "Offline", in: host)

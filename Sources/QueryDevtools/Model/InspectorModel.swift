@@ -59,6 +59,9 @@ import QueryPersistence
 
   package func entry(_ id: EntryRow.ID) -> EntryRow? { snapshot.entries.first { $0.id == id } }
 
+  /// The entries that hold an entity, by key.
+  func holders(of entity: RowKey) -> [EntryRow] { snapshot.entries.filter { $0.query.entities.contains(entity) } }
+
   package func open() {
     ticker = client.environment.time.makeAlarm(makeRefresher())
     refresh()

@@ -1,3 +1,4 @@
+import QueryCore
 import SwiftUI
 
 struct EntriesSection: View {
@@ -6,19 +7,37 @@ struct EntriesSection: View {
   var body: some View {
     let entries = model.entries
     Section(entries.count == 1 ? "1 entry" : "\(entries.count) entries") {
-      ForEach(entries) { entry in
-        NavigationLink(value: entry.id) {
-          VStack(alignment: .leading) {
-            Text(entry.title).lineLimit(2)
-            HStack {
-              Text(entry.state.rawValue).bold().foregroundStyle(entry.state.color)
-              Text(verbatim: "· \(entry.age) · \(entry.observers)").foregroundStyle(.secondary)
-            }
-            .font(.caption)
-          }
+      ForEach(entries) { EntryLink(entry: $0) }
+    }
+  }
+}
+
+private struct EntryLink: View {
+  let entry: EntryRow
+
+  var body: some View {
+    NavigationLink(value: entry.id) {
+      VStack(alignment: .leading) {
+        Text(entry.title).lineLimit(2)
+        HStack {
+          Text(entry.state.rawValue).bold().foregroundStyle(entry.state.color)
+          Text(verbatim: "· \(entry.age) · \(entry.observers)").foregroundStyle(.secondary)
         }
+        .font(.caption)
       }
     }
+  }
+}
+
+struct EntityDetail: View {
+  @ObservedObject var model: InspectorModel
+  let entity: RowKey
+
+  var body: some View {
+    List {
+      Section("Held by") { ForEach(model.holders(of: entity)) { EntryLink(entry: $0) } }
+    }
+    .navigationTitle(entity.description)
   }
 }
 
@@ -36,11 +55,21 @@ struct EntryDetail: View {
           }
         }
         Section("Data") { Text(entry.outline.joined(separator: "\n")).font(.caption.monospaced()) }
+        entities(of: entry)
       } else {
         Text("This entry has left the cache.")
       }
     }
     .navigationTitle("Entry")
+  }
+
+  @ViewBuilder private func entities(of entry: EntryRow) -> some View {
+    let entities = entry.query.entities
+    if !entities.isEmpty {
+      Section("Entities") {
+        ForEach(entities, id: \.self) { entity in NavigationLink(value: entity) { Text(entity.description) } }
+      }
+    }
   }
 
   @ViewBuilder private func facts(of entry: EntryRow) -> some View {

@@ -1,3 +1,4 @@
+import QueryCore
 import SwiftUI
 
 struct InspectorView: View {
@@ -27,6 +28,7 @@ struct InspectorView: View {
       .searchable(text: $model.searchText)
       .navigationTitle("Inspector")
       .navigationDestination(for: EntryRow.ID.self) { EntryDetail(model: model, id: $0) }
+      .navigationDestination(for: RowKey.self) { EntityDetail(model: model, entity: $0) }
       .toolbar { ToolbarItem(placement: .confirmationAction) { Button("Done") { dismiss() } } }
     }
     .onAppear { model.open() }
