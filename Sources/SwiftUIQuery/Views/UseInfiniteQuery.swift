@@ -21,6 +21,13 @@ public struct UseInfiniteQuery<Page: Sendable, PageParam: Sendable, Content: Vie
 
   /// The content, for the list's current state.
   public var body: some View { content(query.wrappedValue).attach(query) }
+
+  /// The same view, whose list is refreshed in another way than its key says, or than by reloading every page.
+  public func pageRefresh(_ refresh: PageRefresh) -> Self {
+    var view = self
+    view.query.request = query.request?.pageRefresh(refresh)
+    return view
+  }
 }
 
 extension UseInfiniteQuery {

@@ -9,7 +9,7 @@ import SwiftUI
 @MainActor @propertyWrapper
 public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrency DynamicProperty {
   var binding: ObserverBinding
-  private let definition: QueryDefinition?
+  var request: InfiniteQueryRequest<Page, PageParam>?
 
   /// The list's state and actions. Read it in `body` or in an action, not in the view's initializer.
   public var wrappedValue: InfiniteQueryObserver<Page, PageParam> {
@@ -21,7 +21,7 @@ public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrenc
 
   /// A query for a request. A nil request waits, idle.
   public init(_ request: InfiniteQueryRequest<Page, PageParam>?, queryClient: QueryClient? = nil) {
-    definition = request?.definition
+    self.request = request
     binding = ObserverBinding(client: queryClient)
   }
 
@@ -40,9 +40,9 @@ public struct InfiniteQuery<Page: Sendable, PageParam: Sendable>: @preconcurrenc
   }
 
   /// Called by SwiftUI before `body`.
-  public func update() { wrappedValue.core.render(definition, client: binding.beginUpdate()) }
+  public func update() { wrappedValue.core.render(request?.definition, client: binding.beginUpdate()) }
 
-  /// Starts to reload the held pages. To wait for the result, await the observer's `refetch()`.
+  /// Starts to refresh the list. To wait for the result, await the observer's `refetch()`.
   public func refetch() { wrappedValue.core.startRefetch() }
 
   /// Starts to load the next page, as from a button. A failure shows in `isFetchNextPageError`.
