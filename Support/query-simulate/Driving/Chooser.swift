@@ -28,6 +28,9 @@ import QueryPersistence
     .reject(status: 500), .reject(status: 503), .replaceReply(status: 502), .replaceReply(status: 504),
   ]
 
+  /// The rolls of `write(as:among:)` that create a note. Lower ones change a row, and the highest deletes one.
+  private static let creates: Range<Int> = 13..<15
+
   let setup: Setup
   let length: Int
   private var dice: Dice
@@ -38,6 +41,7 @@ import QueryPersistence
   private let hasPlainWrites: Bool
   /// The notes that the user deals with. They are few, so that writes meet.
   private var notes: [Int]
+  private var planned: [Step] = []
   private var lastNumber: Int = 0
 
   init(seed: Int) {
@@ -56,6 +60,7 @@ import QueryPersistence
   }
 
   mutating func next(in run: Run) -> Step {
+    if !planned.isEmpty { return planned.removeFirst() }
     guard let account = run.account else { return .signIn(dice.pick(Account.allCases), tokenFirst: dice.oneIn(2)) }
     if run.keychain.tokens[account] == nil && dice.oneIn(4) { return .signIn(account, tokenFirst: true) }
     // Writes find little to go wrong in an empty cache.
@@ -111,8 +116,16 @@ import QueryPersistence
 
   private mutating func changeElsewhere(as account: Account) -> Step {
     let news = dice.pick(news)
+    if news == .none && setup.feedPolicy == .merge && dice.oneIn(2) {
+      // More new rows than a page holds, which leaves a gap.
+      let creates: [Step] = (0..<3).map { _ in .changeElsewhere(write(as: account, among: Self.creates), .none) }
+      // Few writes should go to them, or writes would seldom meet.
+      notes.removeLast(2)
+      planned = creates + [.refresh(.feed)]
+      return .open(.feed)
+    }
     // A refresh finds new rows, and entities spread changed ones. Nothing would tell a merged feed of a deleted row.
-    let rolls = news != .none ? 0..<16 : setup.hasEntities && dice.oneIn(2) ? 0..<13 : 13..<15
+    let rolls = news != .none ? 0..<16 : setup.hasEntities && dice.oneIn(2) ? 0..<Self.creates.lowerBound : Self.creates
     return .changeElsewhere(write(as: account, among: rolls), news)
   }
 
@@ -124,7 +137,7 @@ import QueryPersistence
       case 0..<6: .like(note)
       case 6..<10: .retitle(note)
       case 10..<13: .setStatus
-      case 13..<15: .create(new)
+      case Self.creates: .create(new)
       default: .delete(note)
       }
     if change == .create(new) { notes.append(new) }

@@ -22,11 +22,13 @@ import QueryTesting
   var behind: Set<Account> = []
 
   private let folder: URL
+  private var lastOutbox: [Int: OutboxItem] = [:]
   private var launchCount: Int = 0
   private var shown: [Route: Screen.State] = [:]
   /// When anything last happened, and when the app last learned of a change that only its memory may know of.
   private var lastActivity: Date = .distantPast
   private var lastUnsavedNews: Date = .distantPast
+  private var lastOutboxChange: Date = .distantPast
 
   init(_ setup: Setup, in folder: URL) {
     self.setup = setup
@@ -187,6 +189,12 @@ import QueryTesting
   }
 
   private func killAndRelaunch() async throws {
+    // Entities' replies and waiting pushes are written just after a write ends, and the threads decide whether its
+    // commit has them.
+    if (setup.hasEntities || trace.faults[.push] != nil) && !isSaved(since: lastOutboxChange) {
+      await app.test.advance(by: Self.saveDelay + .milliseconds(10))
+      try await settle()
+    }
     trace.count(network.flights.contains { $0.request.method == .post } ? .killWhileSending : .kill)
     let hadPlainWrites = dropPlainWrites()
     if let account, !isSaved(since: lastUnsavedNews) { uninformed.insert(account) }
@@ -239,6 +247,7 @@ import QueryTesting
 
   private func checkWrites() throws {
     var outbox = app.outbox
+    if outbox != lastOutbox { (lastOutbox, lastOutboxChange) = (outbox, now) }
     for record in ledger.unfinished(of: account) where record.write.isDurable || record.status == .pending {
       let write = record.write
       let status: Ledger.Status =
