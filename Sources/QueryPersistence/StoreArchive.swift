@@ -18,6 +18,7 @@ final class StoreArchive: Archive {
   /// The payloads of new mutations, until they are in the backlog.
   private let awaitedPayloads: Locked<[UUID: Promise<Data?>]> = Locked([:])
   private let scheduler: WriteScheduler
+  private let reader: EntryReader
   private let writer: StoreWriter
 
   init(
@@ -35,13 +36,19 @@ final class StoreArchive: Archive {
     outbox = Outbox(
       storage: storage, catalog: mutations, problems: problems, link: link, backlog: backlog,
       maySend: options.sendsOutbox ?? !Self.isAppExtension)
+    let launch = LaunchID.random(in: .min ... .max)
+    reader = EntryReader(storage: storage, catalog: catalog, launch: launch, problems: problems) { [scheduler] in
+      scheduler.closeFilesSoon()
+    }
     let encoder = BatchEncoder(
-      storage: storage, catalog: catalog, sizeBudget: options.sizeBudget, problems: problems)
+      storage: storage, catalog: catalog, launch: launch, sizeBudget: options.sizeBudget, problems: problems)
     writer = StoreWriter(storage: storage, backlog: backlog, encoder: encoder, outbox: outbox, problems: problems)
   }
 
   func open() {
     scheduler.start { [weak self] in try? self?.write() }
+    // A store that is closing may have stamps yet to write.
+    scheduler.runAndWait {}
     link.attach(self)
     // Read now, so that saved mutations are ahead of new ones and their edits are in the first frame.
     scheduler.runAndWait { outbox.reload() }
@@ -75,6 +82,8 @@ final class StoreArchive: Archive {
 
   // MARK: Reading
 
+  var latestStamp: Stamp { problems.reporting { try storage.latestStamp() } ?? 0 }
+
   func keeps(key: any QueryIdentity, kind: AnyValue.Type) -> Bool {
     guard let key = key as? any PersistentQueryKey,
       let declared = key.persistentDataType
@@ -94,12 +103,10 @@ final class StoreArchive: Archive {
     guard let key = key as? any PersistentQueryKey else { return nil }
     defer { scheduler.closeFilesSoon() }
     let pending = backlog.withLock { $0.pendingChanges(for: key) }
-    let reader = EntryReader(storage: storage, catalog: catalog)
-    guard let saved = problems.reporting({ try reader.value(for: key, kind: kind, pending: pending) })
-    else { return nil }
+    guard let reading = problems.reporting({ try reader.read(key, kind: kind, pending: pending) }) else { return nil }
     // The write that this causes also deletes what has expired.
-    change { $0.touch(key, marking: .none) }
-    return saved.date < oldestDate ? nil : saved
+    change { $0.didLoad(key, as: reading) }
+    return reading.saved.date < oldestDate ? nil : reading.saved
   }
 
   /// A widget may have fetched while the app was in the background.

@@ -22,6 +22,20 @@ import Testing
     #expect(app.problems == [])
   }
 
+  @Test func pagesOpenWithTheirNotesAndStamps() async throws {
+    try scratch.installFixture(version: 2)
+    let wall = Wall(newest: 27, noteSize: 1, id: try #require(UUID(uuidString: "00000000-0000-0000-0000-000000000001")))
+    let timeline = Timeline(wall: wall.id, merges: true)
+    let app = Launch(scratch, after: 60)
+    // It was only on disk when a note was removed, and its copy of note 19 is later than the timeline's.
+    #expect(app.isStale(SavedNote(id: 19)) == true)
+    let list = app.observe(timeline)
+    #expect(list.data?.rows.map(\.id) == [27, 26, 25, 24, 20, 19, 18, 17, 16, 15, 14] && !list.isStale)
+    #expect(list.data?.rows.map(\.likes).max() == 4 && list.data?.pageParams == [nil, nil, 16])
+    try await list.fill(try #require(list.gap(after: Note(id: 24))))
+    #expect(wall.counts.requests == [23] && app.problems == [])
+  }
+
   @Test(arguments: [1, 2]) func outboxIsSent(version: Int) async throws {
     try scratch.installFixture(version: version)
     let keys = try scratch.sql("SELECT id FROM outbox WHERE failure IS NULL ORDER BY position")

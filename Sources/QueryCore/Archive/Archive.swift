@@ -5,7 +5,8 @@ package protocol Archive: AnyObject, Sendable {
   /// Whose data it holds.
   var account: String? { get }
 
-  /// The latest of the stamps that it has saved. Read once, as it is attached, so that the client's own come after them.
+  /// The latest of the stamps that it has saved. Read as it is attached, and when other processes may have saved more, so that
+  /// the client's own come after them.
   var latestStamp: Stamp { get }
 
   /// Whether entries of this key and kind of data are saved. Called outside the lock, as an entry is made.

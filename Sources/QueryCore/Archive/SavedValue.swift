@@ -34,7 +34,22 @@ package struct SavedValue: Sendable {
   package var notes: [PartNotes] { resolve().parts.map(\.notes) }
 
   /// The names of the types of row that it holds or could, to be compared with those of ``ArchiveChange/rowsChanged(typeName:)``.
-  package var rowTypeNames: Set<String> { resolve().rowTypeNames }
+  package var rowTypeNames: Set<String> { value.rowTypeNames.union(remainingPages?.rowTypeNames ?? []) }
+
+  /// The same with its edits run once, so that its ``value`` and ``notes`` are sure to agree.
+  package func resolved() -> SavedValue {
+    SavedValue(base: resolve(), confirmedEdits: nil, date: date, mark: mark, tags: tags)
+  }
+
+  /// Like ``resolve()``, with the remaining pages. Nil if those cannot be had.
+  func resolveWhole() -> Revision? {
+    let head = resolve()
+    guard let remainingPages else { return head }
+    guard let rest = remainingPages.load()?.resolve(), let value = head.value.pages?.appending(rest.value) else {
+      return nil
+    }
+    return Revision(value: value, parts: head.parts + rest.parts)
+  }
 
   /// As it would come back from the disk, with its rows yet to be listed.
   func resolve() -> Revision {
@@ -49,13 +64,23 @@ package struct SavedValue: Sendable {
   }
 }
 
+extension AnyValue {
+  /// As ``SavedValue/rowTypeNames``. Calls app code.
+  package var rowTypeNames: Set<String> { Revision(value: self).rowTypeNames }
+}
+
 /// The later pages of a saved list, which are read off the main actor, or by whoever needs them first.
 package final class RemainingPages: Sendable {
+  /// The names of the types of row that they may hold.
+  let rowTypeNames: Set<String>
   private let read: @Sendable () -> SavedValue?
   private let result: Locked<SavedValue??> = Locked(nil)
 
   /// `read` returns only the later pages, or nil if they cannot be had. It may be called more than once, on any thread.
-  package init(read: @escaping @Sendable () -> SavedValue?) { self.read = read }
+  package init(rowTypeNames: Set<String> = [], read: @escaping @Sendable () -> SavedValue?) {
+    self.rowTypeNames = rowTypeNames
+    self.read = read
+  }
 
   func load() -> SavedValue? {
     if let known = result.withLock({ $0 }) { return known }

@@ -87,11 +87,16 @@ package final class ArchiveLink: Sendable {
   /// Replaces data in memory with the archive's where that is later, as when a widget has saved it.
   /// - Parameter savedDate: The date of a key's row, so that only the later rows are decoded.
   package func takeInLaterRows(savedDate: (any QueryIdentity) -> Date?) {
-    guard let engine else { return }
-    let entries = ifAttached { $0.cache.index.all.filter(\.isArchived).map { (entry: $0, date: $0.dataDate) } }
+    guard let engine, let latestStamp = state.withLock({ $0.archive })?.latestStamp else { return }
+    let entries = ifAttached { components in
+      components.transition.advanceStamps(past: latestStamp)
+      return components.cache.index.all.filter(\.isArchived).map { (entry: $0, date: $0.dataDate) }
+    }
     for (entry, date) in entries ?? [] where savedDate(entry.key).map({ $0 > date }) == true {
       guard let read = ifAttached({ $0.journal.beginRead(of: entry.key) }) else { return }
-      let row = read.archive?.load(key: entry.key, kind: entry.kind).map { (saved: $0, revision: $0.resolve()) }
+      let row = read.archive?.load(key: entry.key, kind: entry.kind).flatMap { saved in
+        saved.resolveWhole().map { (saved: saved, revision: $0) }
+      }
       engine.transition { components in
         components.journal.endRead(read)
         // The row may or may not hold a change that is with the server, or that the server has confirmed.

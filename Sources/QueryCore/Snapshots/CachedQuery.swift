@@ -54,11 +54,6 @@ extension CachedQuery {
   /// Why its fetch started, if it has one.
   package var fetchCause: FetchCause? { state.fetch?.cause }
 
-  /// Whether its type of data could hold rows of the type with this name. True if that type is unknown.
-  package func mayHoldRows(named name: String) -> Bool {
-    kind == AnyValue.self || kind.shape.holdsEntities || kind.shape.rowTypes.contains { "\($0)" == name }
-  }
-
   /// The entities in its data, each once.
   package var entities: [RowKey] {
     guard kind.shape.holdsEntities, let value = state.data.resolve() else { return [] }

@@ -83,6 +83,7 @@ struct Row {
 
   func isNull(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_NULL }
   func integer(_ column: Int32) -> Int { Int(clamping: sqlite3_column_int64(statement, column)) }
+  func int64(_ column: Int32) -> Int64 { sqlite3_column_int64(statement, column) }
   func text(_ column: Int32) -> String { String(decoding: data(column), as: UTF8.self) }
   func date(_ column: Int32) -> Date { Date(timeIntervalSinceReferenceDate: sqlite3_column_double(statement, column)) }
 

@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 import SQLite3
 
 /// Storage in one SQLite file with a write-ahead log, which any number of processes may share.
@@ -32,8 +33,25 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
   package var location: String { folder.path }
   package var exists: Bool { folder.hasDatabase }
 
-  package func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
+  package func entry(_ id: StoredEntry.ID) throws -> LoadedEntry? {
     try read { try $0.entry(id) } ?? nil
+  }
+
+  package func pages(of id: StoredEntry.ID, digest: Int64, after version: Int64) throws -> [StoredPage]? {
+    try read { connection -> [StoredPage]? in
+      guard let (entry, list) = try connection.list(of: id), list.digest == digest else { return nil }
+      return try connection.pages(of: entry, in: list, after: version)
+    } ?? nil
+  }
+
+  package func outline(of id: StoredEntry.ID) throws -> ListOutline? {
+    try writing(creating: false) { connection in
+      try connection.transaction(writing: false) { try connection.outline(of: id) }
+    } ?? nil
+  }
+
+  package func latestStamp() throws -> Stamp {
+    try read { try $0.latestStamp() } ?? 0
   }
 
   package func date(of id: StoredEntry.ID) throws -> Date? {
@@ -129,6 +147,8 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
         return try body(try openWriter())
       } catch let error as StoreError where error.kind == .damaged {
         throw explained(salvage(after: error))
+      } catch let conflict as PageChanges.Conflict {
+        throw conflict
       } catch {
         writer = nil
         throw explained(error)
@@ -203,7 +223,10 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
       readLock.withLock { reader = nil }
       // VACUUM rewrites the file without its free pages, and the checkpoint then cuts the log to nothing.
       try connection.transaction(writing: true) {
-        try connection.execute("DELETE FROM contents; DELETE FROM tags; DELETE FROM entries; DELETE FROM outbox")
+        for table in ["page_contents", "pages", "lists", "contents", "tags", "entries", "row_changes", "outbox"] {
+          try connection.execute("DELETE FROM \(table)")
+        }
+        try connection.execute("UPDATE totals SET latest_stamp = 0")
       }
       try connection.execute("VACUUM")
       guard try connection.integer("PRAGMA wal_checkpoint(TRUNCATE)") == 0 else {

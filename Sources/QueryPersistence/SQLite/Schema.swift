@@ -90,6 +90,56 @@ enum Schema {
   // Format 1 did not record tries, so any of its mutations may already have reached the server.
   private static let version2: String = """
     ALTER TABLE entries ADD COLUMN stale INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE entries ADD COLUMN seen_change INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE entries ADD COLUMN holder INTEGER;
+    ALTER TABLE entries ADD COLUMN held_until INTEGER;
+    ALTER TABLE contents ADD COLUMN stamps BLOB;
+    ALTER TABLE totals ADD COLUMN latest_stamp INTEGER NOT NULL DEFAULT 0;
+
+    CREATE TABLE lists (
+      entry INTEGER PRIMARY KEY,
+      page_count INTEGER NOT NULL,
+      last_version INTEGER NOT NULL,
+      digest INTEGER NOT NULL,
+      row_types TEXT NOT NULL
+    );
+    CREATE TABLE pages (
+      entry INTEGER NOT NULL,
+      version INTEGER NOT NULL,
+      previous INTEGER NOT NULL,
+      digest INTEGER NOT NULL,
+      has_fetched INTEGER NOT NULL,
+      content_size INTEGER NOT NULL,
+      notes BLOB NOT NULL,
+      UNIQUE (entry, version),
+      UNIQUE (entry, previous)
+    );
+    CREATE TABLE page_contents (
+      entry INTEGER NOT NULL,
+      version INTEGER NOT NULL,
+      value BLOB NOT NULL,
+      fetched BLOB,
+      UNIQUE (entry, version)
+    );
+
+    CREATE TABLE row_changes (
+      type TEXT PRIMARY KEY,
+      number INTEGER NOT NULL,
+      launch INTEGER NOT NULL,
+      tick INTEGER NOT NULL,
+      other_launch_number INTEGER NOT NULL
+    ) WITHOUT ROWID;
+
+    CREATE TRIGGER entry_resized AFTER UPDATE OF size ON entries BEGIN
+      UPDATE totals SET size = size - old.size + new.size;
+    END;
+    CREATE TRIGGER list_entry_removed AFTER DELETE ON entries BEGIN
+      DELETE FROM lists WHERE entry = old.id;
+    END;
+    CREATE TRIGGER list_removed AFTER DELETE ON lists BEGIN
+      DELETE FROM pages WHERE entry = old.entry;
+      DELETE FROM page_contents WHERE entry = old.entry;
+    END;
 
     ALTER TABLE outbox ADD COLUMN in_doubt INTEGER NOT NULL DEFAULT 1;
     ALTER TABLE outbox ADD COLUMN failure_status INTEGER;

@@ -1,11 +1,13 @@
 import Foundation
+import QueryCore
 
 // The store's reads and writes as SQL. Each one that names an entry, a tag or a path goes through an index.
 extension Connection {
-  func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
+  func entry(_ id: StoredEntry.ID) throws -> LoadedEntry? {
     // The row is read by its id, so that its name and key come from the table and can be checked against the index.
     let sql = """
-      SELECT id, version, value, updated_at, stale, invalidated, path, validators, name, key
+      SELECT id, version, value, updated_at, stale, invalidated, path, validators, name, key, stamps, seen_change, holder,
+        held_until
       FROM entries JOIN contents ON entry = id WHERE id = (SELECT id FROM entries WHERE name = ? AND key = ?)
       """
     return try rows(sql, [id.name, id.key]) { row in
@@ -13,11 +15,31 @@ extension Connection {
         throw StoreError(.damaged, "its index of keys leads to another key's row")
       }
       let tags = try rows("SELECT tag FROM tags WHERE entry = ?", [row.integer(0)]) { $0.text(0) }
-      return StoredEntry(
+      let list = try list(of: id)?.list
+      let entry = StoredEntry(
         id: id, version: row.integer(1), value: row.data(2), updatedAt: row.date(3), isStale: row.integer(4) != 0,
         isInvalidated: row.integer(5) != 0, tags: Set(tags), path: row.isNull(6) ? nil : row.text(6),
-        validators: row.isNull(7) ? nil : row.data(7))
+        validators: row.isNull(7) ? nil : row.data(7), stamps: row.isNull(10) ? nil : row.data(10), list: list)
+      let currency = Currency(
+        seenNumber: row.integer(11), holder: row.isNull(12) ? nil : row.int64(12),
+        heldUntil: row.isNull(13) ? .max : row.integer(13))
+      return LoadedEntry(
+        entry: entry,
+        leadingPages: try list.map { try pages(of: row.integer(0), in: $0, after: StoredPage.start) } ?? [],
+        currency: currency, laterRowChanges: try rowChanges(after: currency.seenNumber))
     }.first
+  }
+
+  private func rowChanges(after number: Int) throws -> [RowTypeChange] {
+    try rows("SELECT type, number, launch, tick, other_launch_number FROM row_changes WHERE number > ?", [number]) {
+      RowTypeChange(
+        typeName: $0.text(0), number: $0.integer(1), launch: $0.int64(2), tick: $0.integer(3),
+        otherLaunchNumber: $0.integer(4))
+    }
+  }
+
+  func latestStamp() throws -> Stamp {
+    try rows("SELECT latest_stamp FROM totals") { Stamp(clamping: $0.int64(0)) }.first ?? 0
   }
 
   func date(of id: StoredEntry.ID) throws -> Date? {
@@ -47,10 +69,26 @@ extension Connection {
 
   func apply(_ change: StorageChange) throws {
     switch change {
-    case .save(let entry):
-      try save(entry)
-    case .touch(let id):
-      try run("UPDATE entries SET last_use = \(Self.nextUse)", where: .entry(id))
+    case .save(let entry, let holder):
+      try save(entry, holder: holder)
+    case .hold(let id, let holder, let seenNumber):
+      try run(
+        """
+        UPDATE entries SET last_use = \(Self.nextUse), seen_change = min(coalesce(?, seen_change), \(Self.lastChange)),
+          holder = ?, held_until = NULL
+        WHERE name = ? AND key = ?
+        """, [seenNumber, holder, id.name, id.key])
+    case .release(let id, let holder, let tick):
+      try run(
+        "UPDATE entries SET held_until = ? WHERE name = ? AND key = ? AND holder = ? AND held_until IS NULL",
+        [tick, id.name, id.key, holder])
+    case .changeRows(let typeName, let launch, let tick):
+      try run(
+        """
+        INSERT INTO row_changes VALUES (?1, \(Self.lastChange) + 1, ?2, ?3, 0)
+        ON CONFLICT (type) DO UPDATE SET number = excluded.number, launch = ?2, tick = ?3,
+          other_launch_number = CASE launch WHEN ?2 THEN other_launch_number ELSE number END
+        """, [typeName, launch, tick])
     case .markStale(let selection):
       try run("UPDATE entries SET stale = 1", where: selection)
     case .invalidate(let selection):
@@ -85,20 +123,35 @@ extension Connection {
   /// Uses are numbered rather than dated, so that a change of the device's date cannot reorder them.
   private static let nextUse: String = "(SELECT coalesce(max(last_use), 0) + 1 FROM entries)"
 
-  private func save(_ entry: StoredEntry) throws {
-    try apply(.remove(.entry(entry.id)))
+  private static let lastChange: String = "(SELECT coalesce(max(number), 0) FROM row_changes)"
+
+  /// A row that is there is updated in place, so that it keeps its pages, and SQLite writes only what differs.
+  private func save(_ entry: StoredEntry, holder: LaunchID) throws {
     try run(
       """
-      INSERT INTO entries (name, key, version, path, updated_at, stale, invalidated, size, last_use)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, \(Self.nextUse))
+      INSERT INTO entries (name, key, version, path, updated_at, stale, invalidated, size, holder, last_use, seen_change)
+      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, \(Self.nextUse), \(Self.lastChange))
+      ON CONFLICT (name, key) DO UPDATE SET version = ?3, path = ?4, updated_at = ?5, stale = ?6, invalidated = ?7,
+        size = ?8, holder = ?9, held_until = NULL, last_use = excluded.last_use, seen_change = excluded.seen_change
       """,
       [
         entry.id.name, entry.id.key, entry.version, entry.path, entry.updatedAt, entry.isStale, entry.isInvalidated,
-        entry.size,
+        entry.size, holder,
       ])
-    // Neither of these changes `last_insert_rowid()`: one repeats it, and the other's table has no row ids.
-    try run("INSERT INTO contents VALUES (last_insert_rowid(), ?, ?)", [entry.validators, entry.value])
-    for tag in entry.tags { try run("INSERT OR IGNORE INTO tags VALUES (last_insert_rowid(), ?)", [tag.canonical]) }
+    guard let id = try integer("SELECT id FROM entries WHERE name = ? AND key = ?", [entry.id.name, entry.id.key])
+    else {
+      throw StoreError(.damaged, "its index of keys has lost a row")
+    }
+    try run(
+      """
+      INSERT INTO contents VALUES (?1, ?2, ?3, ?4)
+      ON CONFLICT (entry) DO UPDATE SET validators = ?2, value = ?3, stamps = ?4
+      """, [id, entry.validators, entry.value, entry.stamps])
+    try save(entry.list, of: id, by: entry.pageChanges)
+    try run("DELETE FROM tags WHERE entry = ?", [id])
+    for tag in entry.tags { try run("INSERT OR IGNORE INTO tags VALUES (?, ?)", [id, tag.canonical]) }
+    guard entry.latestStamp > 0 else { return }
+    try run("UPDATE totals SET latest_stamp = max(latest_stamp, ?)", [Int64(clamping: entry.latestStamp)])
   }
 
   private func enqueue(_ row: StoredMutation) throws {

@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 
 /// Where encoded entries and mutations are kept. It knows nothing of keys' types, clients or time.
 ///
@@ -11,7 +12,13 @@ package protocol Storage: Sendable {
   /// False before the first write, after a wipe, and if the files were deleted from outside.
   var exists: Bool { get }
 
-  func entry(_ id: StoredEntry.ID) throws -> StoredEntry?
+  func entry(_ id: StoredEntry.ID) throws -> LoadedEntry?
+  /// One read's worth of a list's pages after a version. Nil unless the list still has this digest.
+  func pages(of id: StoredEntry.ID, digest: Int64, after version: Int64) throws -> [StoredPage]?
+  /// What is saved of a list, without reading its pages.
+  func outline(of id: StoredEntry.ID) throws -> ListOutline?
+  /// The latest stamp that any entry has been saved with.
+  func latestStamp() throws -> Stamp
   /// An entry's `updatedAt`, without reading its value.
   func date(of id: StoredEntry.ID) throws -> Date?
   /// The selected entries' tags, without reading their values.
@@ -20,6 +27,7 @@ package protocol Storage: Sendable {
   func outbox() throws -> [StoredMutation]
 
   /// Makes all of the changes, in order, or none. Then drops the entries that exceed `limits`.
+  /// - Throws: Also ``PageChanges/Conflict``.
   func write(_ changes: [StorageChange], limits: StorageLimits) throws
   /// Destroys everything, with whatever traces it left in files.
   func wipe() throws
@@ -37,9 +45,13 @@ package protocol OutboxClaim: AnyObject, Sendable {
 }
 
 package enum StorageChange: Sendable {
-  case save(StoredEntry)
-  /// Makes an entry the most recently used.
-  case touch(StoredEntry.ID)
+  /// Saves an entry that a launch has in memory.
+  case save(StoredEntry, holder: LaunchID)
+  /// Notes that a launch has loaded an entry, which makes it the most recently used. Nil keeps its `seenNumber`.
+  case hold(StoredEntry.ID, holder: LaunchID, seenNumber: Int?)
+  /// Notes that an entry has left a launch's memory.
+  case release(StoredEntry.ID, holder: LaunchID, tick: Int)
+  case changeRows(typeName: String, launch: LaunchID, tick: Int)
   case markStale(StoredEntry.Selection)
   case invalidate(StoredEntry.Selection)
   case remove(StoredEntry.Selection)
@@ -53,7 +65,7 @@ package enum StorageChange: Sendable {
 
   var changesOutbox: Bool {
     switch self {
-    case .save, .touch, .markStale, .invalidate, .remove: false
+    case .save, .hold, .release, .changeRows, .markStale, .invalidate, .remove: false
     case .enqueue, .setFailure, .setInDoubt, .setPayload, .dequeue: true
     }
   }
@@ -61,7 +73,9 @@ package enum StorageChange: Sendable {
   var addsRow: Bool {
     switch self {
     case .save, .enqueue: true
-    case .touch, .markStale, .invalidate, .remove, .setFailure, .setInDoubt, .setPayload, .dequeue: false
+    case .hold, .release, .changeRows, .markStale, .invalidate, .remove, .setFailure, .setInDoubt, .setPayload,
+      .dequeue:
+      false
     }
   }
 }

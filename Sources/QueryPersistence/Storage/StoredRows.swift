@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 
 /// A cache entry, encoded.
 package struct StoredEntry: Sendable {
@@ -33,12 +34,32 @@ package struct StoredEntry: Sendable {
   /// The path that the key declares, if any, so that prefix filters reach key types that this launch never used.
   package var path: String?
   package var validators: Data?
+  /// The stamps of the entities in a value without pages.
+  package var stamps: Data?
+  /// Set for a list whose pages are saved apart. Its ``value`` then has none.
+  package var list: StoredList?
+
+  // These two are only written.
+
+  package var pageChanges: PageChanges = PageChanges()
+  /// The latest of its stamps, those of its pages included.
+  package var latestStamp: Stamp = 0
 
   /// What the entry counts against the size budget.
   package var size: Int {
     let texts: [String] = [id.name, id.key, path ?? ""] + tags
-    return texts.reduce(value.count + (validators?.count ?? 0)) { $0 + $1.utf8.count }
+    let dataSize = value.count + (validators?.count ?? 0) + (stamps?.count ?? 0) + pageChanges.totalSize
+    return texts.reduce(dataSize) { $0 + $1.utf8.count }
   }
+}
+
+/// An entry, with all else that a first frame needs of it, from one moment.
+package struct LoadedEntry: Sendable {
+  package var entry: StoredEntry
+  package var leadingPages: [StoredPage]
+  package var currency: Currency
+  /// Those after ``Currency/seenNumber``.
+  package var laterRowChanges: [RowTypeChange]
 }
 
 /// A durable mutation, encoded.

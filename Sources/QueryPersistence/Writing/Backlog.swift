@@ -27,6 +27,11 @@ struct Backlog: Sendable {
     var mark: Mark = .none
     /// When the row was last changed, marked or read.
     var lastTick: Int = 0
+    /// Whether it has been read since `change`, and if from the disk, the last change to rows that it was checked against.
+    var wasLoaded: Bool = false
+    var seenNumber: Int?
+    /// When its entry left memory, unless that has come back.
+    var evictionTick: Int?
   }
 
   /// The marking or removal of whatever a filter picks.
@@ -41,12 +46,14 @@ struct Backlog: Sendable {
   struct PendingChanges {
     let row: Row
     let sweeps: [Sweep]
+    let rowChanges: [String: Int]
     let isWiped: Bool
   }
 
-  /// A row with no change and no mark records a read, which keeps it from being evicted.
   private(set) var rows: [Key: Row] = [:]
   private(set) var sweeps: [Sweep] = []
+  /// For each name of a type of row, the tick at which one last changed.
+  private(set) var rowChanges: [String: Int] = [:]
   private(set) var outboxEvents: [(event: OutboxEvent, tick: Int)] = []
   /// Set while a wipe is pending. The wipe runs before any other change is written.
   private(set) var wipeTick: Int?
@@ -54,12 +61,12 @@ struct Backlog: Sendable {
   /// Replaced values. The writer releases them, since their `deinit` is app code and must not run under a lock.
   var retired: [any Sendable] = []
 
-  var isEmpty: Bool { rows.isEmpty && sweeps.isEmpty && outboxEvents.isEmpty && wipeTick == nil }
+  var isEmpty: Bool { rows.isEmpty && sweeps.isEmpty && rowChanges.isEmpty && outboxEvents.isEmpty && wipeTick == nil }
   /// Waiting any longer would cost memory, or make each load slow.
   var isLarge: Bool { retired.count + rows.count > 4096 || sweeps.count > 128 }
 
   func pendingChanges(for key: any PersistentQueryKey) -> PendingChanges {
-    PendingChanges(row: rows[Key(base: key)] ?? Row(), sweeps: sweeps, isWiped: wipeTick != nil)
+    PendingChanges(row: rows[Key(base: key)] ?? Row(), sweeps: sweeps, rowChanges: rowChanges, isWiped: wipeTick != nil)
   }
 
   // MARK: Recording
@@ -67,8 +74,10 @@ struct Backlog: Sendable {
   mutating func record(_ change: ArchiveChange) {
     switch change {
     case .saved(let key as any PersistentQueryKey, let value): setChange(.saved(value), of: key)
-    case .marked(let key as any PersistentQueryKey, let mark): touch(key, marking: mark)
+    case .marked(let key as any PersistentQueryKey, let mark): raiseMark(of: key, to: mark)
     case .forgotten(let key as any PersistentQueryKey): setChange(.removed, of: key)
+    case .evicted(let key as any PersistentQueryKey): didEvict(key)
+    case .rowsChanged(let name): didChangeRows(named: name)
     case .markedAll(let filter, let mark): sweep(filter, marking: mark)
     case .removedAll(let filter): sweep(filter, marking: nil)
     case .mutationQueued(let mutation): append(.submitted(mutation))
@@ -77,8 +86,6 @@ struct Backlog: Sendable {
     case .mutationEnded(let id, let ending): append(.ended(id, ending))
     case .cleared: wipe()
     case .together(let changes): for change in changes { record(change) }
-    case .rowsChanged(let name):
-      sweep(.where { $0.mayHoldRows(named: name) }, marking: .stale)
     case .saved, .marked, .forgotten, .evicted, .closed: break
     }
   }
@@ -89,12 +96,30 @@ struct Backlog: Sendable {
     if case .saved(let value)? = displaced?.change { retired.append(value) }
   }
 
-  mutating func touch(_ key: any PersistentQueryKey, marking mark: Mark) {
+  private mutating func raiseMark(of key: any PersistentQueryKey, to mark: Mark) {
+    update(key) { row, tick in (row.mark, row.lastTick) = (max(row.mark, mark), tick) }
+  }
+
+  /// Notes that a row is in memory from now on. That also puts it last in line for the size budget.
+  mutating func didLoad(_ key: any PersistentQueryKey, as reading: EntryReader.Reading) {
+    update(key) { row, tick in
+      (row.wasLoaded, row.seenNumber, row.evictionTick, row.lastTick) = (true, reading.seenNumber, nil, tick)
+      if reading.hasMissedRows { row.mark = max(row.mark, .stale) }
+    }
+  }
+
+  private mutating func didEvict(_ key: any PersistentQueryKey) {
+    update(key) { row, tick in row.evictionTick = row.evictionTick ?? tick }
+  }
+
+  private mutating func didChangeRows(named name: String) {
     tick += 1
-    var row = rows[Key(base: key)] ?? Row()
-    row.mark = max(row.mark, mark)
-    row.lastTick = tick
-    rows[Key(base: key)] = row
+    rowChanges[name] = tick
+  }
+
+  private mutating func update(_ key: any PersistentQueryKey, _ change: (inout Row, _ tick: Int) -> Void) {
+    tick += 1
+    change(&rows[Key(base: key), default: Row()], tick)
   }
 
   mutating func sweep(_ filter: QueryFilter, marking mark: Mark?) {
@@ -111,6 +136,7 @@ struct Backlog: Sendable {
     tick += 1
     retired += [rows, sweeps, outboxEvents] as [any Sendable]
     (rows, sweeps, outboxEvents, wipeTick) = ([:], [], [], tick)
+    rowChanges = [:]
   }
 
   // MARK: After a write
@@ -124,11 +150,12 @@ struct Backlog: Sendable {
 
   mutating func didWrite(_ batch: Backlog) {
     for key in batch.rows.keys {
-      guard let row = rows[key], row.changeTick <= batch.tick else { continue }
+      guard var row = rows[key], row.changeTick <= batch.tick else { continue }
       // Writing its value again would undo the sweeps that followed it.
-      let rest = Row(mark: row.mark, lastTick: row.lastTick)
-      rows[key] = row.lastTick > batch.tick ? rest : nil
+      (row.change, row.changeTick) = (.unchanged, 0)
+      rows[key] = max(row.lastTick, row.evictionTick ?? 0) > batch.tick ? row : nil
     }
+    rowChanges = rowChanges.filter { $0.value > batch.tick }
     sweeps.removeAll { $0.tick <= batch.tick }
     outboxEvents.removeAll { $0.tick <= batch.tick }
   }

@@ -27,7 +27,11 @@ struct StoreWriter: Sendable {
       }
       try outbox.write(events) { mutations in
         valuesError = try problems.retryingAfterDamage {
-          try write(try encoder.changes(for: batch), and: mutations, limits: limits)
+          do {
+            return try write(try encoder.changes(for: batch, reusesPages: true), and: mutations, limits: limits)
+          } catch is PageChanges.Conflict {
+            return try write(try encoder.changes(for: batch, reusesPages: false), and: mutations, limits: limits)
+          }
         }
         backlog.withLock { $0.didWrite(batch) }
       }
@@ -52,7 +56,7 @@ struct StoreWriter: Sendable {
     } catch let error as StoreError where error.kind == .diskFull && entries.contains(where: \.addsRow) {
       // Values can be fetched again, so the room that is left goes to removals and the outbox.
       let withoutValues: [StorageChange] = entries.map { change in
-        if case .save(let entry) = change { .invalidate(.entry(entry.id)) } else { change }
+        if case .save(let entry, _) = change { .invalidate(.entry(entry.id)) } else { change }
       }
       try storage.write(withoutValues + mutations, limits: limits)
       problems.report(error)

@@ -65,3 +65,12 @@ import QueryTesting
   do { try await body() } catch { return (error as? StoreError)?.kind }
   return nil
 }
+
+private let mainQueueKey: DispatchSpecificKey<Bool> = {
+  let key = DispatchSpecificKey<Bool>()
+  DispatchQueue.main.setSpecific(key: key, value: true)
+  return key
+}()
+
+/// On Linux, a test's main actor does not run on the main thread.
+var isOnMainQueue: Bool { DispatchQueue.getSpecific(key: mainQueueKey) == true }

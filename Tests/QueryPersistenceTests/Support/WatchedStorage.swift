@@ -8,6 +8,9 @@ final class WatchedStorage: Storage {
     var scans = 0
     var writes = 0
     var savedKeys: [String] = []
+    /// The bytes of values, pages and notes that were given to be written.
+    var savedBytes = 0
+    var changeCount = 0
     var wroteOnMainThread = false
     /// Runs once, in the middle of the next write.
     var duringWrite: (@Sendable () -> Void)?
@@ -15,6 +18,7 @@ final class WatchedStorage: Storage {
 
   private let base: SQLiteStorage
   private let state = Locked(Log())
+  private let gate = Locked<(@Sendable () -> Void)?>(nil)
 
   init(_ scratch: Scratch) { base = SQLiteStorage(account: nil, directory: scratch.directory) }
 
@@ -24,7 +28,10 @@ final class WatchedStorage: Storage {
 
   func duringNextWrite(_ body: @escaping @Sendable () -> Void) { state.withLock { $0.duringWrite = body } }
 
-  func entry(_ id: StoredEntry.ID) throws -> StoredEntry? {
+  /// Runs before each read of a list's later pages, on the thread that reads them.
+  func beforeLaterPages(_ body: @escaping @Sendable () -> Void) { gate.withLock { $0 = body } }
+
+  func entry(_ id: StoredEntry.ID) throws -> LoadedEntry? {
     state.withLock { $0.entryReads += 1 }
     return try base.entry(id)
   }
@@ -38,13 +45,26 @@ final class WatchedStorage: Storage {
   func write(_ changes: [StorageChange], limits: StorageLimits) throws {
     state.withLock { log in
       log.writes += 1
-      log.wroteOnMainThread = log.wroteOnMainThread || Thread.isMainThread
-      for case .save(let entry) in changes { log.savedKeys.append(entry.id.key) }
+      log.wroteOnMainThread = log.wroteOnMainThread || isOnMainQueue
+      log.changeCount += changes.count
+      for case .save(let entry, _) in changes {
+        log.savedKeys.append(entry.id.key)
+        log.savedBytes += entry.pageChanges.written.reduce(entry.value.count) {
+          $0 + $1.notes.count + ($1.content?.size ?? 0)
+        }
+      }
     }
     state.exchange(\.duringWrite, with: nil)?()
     try base.write(changes, limits: limits)
   }
 
+  func pages(of id: StoredEntry.ID, digest: Int64, after version: Int64) throws -> [StoredPage]? {
+    gate.withLock { $0 }?()
+    return try base.pages(of: id, digest: digest, after: version)
+  }
+
+  func outline(of id: StoredEntry.ID) throws -> ListOutline? { try base.outline(of: id) }
+  func latestStamp() throws -> Stamp { try base.latestStamp() }
   func date(of id: StoredEntry.ID) throws -> Date? { try base.date(of: id) }
   func outbox() throws -> [StoredMutation] { try base.outbox() }
   func wipe() throws { try base.wipe() }
