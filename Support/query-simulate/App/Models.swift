@@ -85,6 +85,8 @@ struct Write: Codable, CustomStringConvertible {
     }
   }
 
+  var isCreate: Bool { change == noteID.map(Change.create) }
+
   var scope: MutationScope {
     guard let noteID else { return .latest("status") }
     return isOrdered ? "note-\(noteID)" : .unordered

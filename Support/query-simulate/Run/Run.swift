@@ -126,6 +126,7 @@ import QueryTesting
     case (.endSession, let account?):
       server.endSession(of: account)
     case (.changeElsewhere(let write, let news), let account?):
+      try server.finishForgotten()
       guard let receipt = server.apply(write, as: account) else { return false }
       tell(news, of: Push(write: write, receipt: receipt), as: account)
     default:
@@ -212,10 +213,19 @@ import QueryTesting
     if let account { app.openStore(of: account) }
     for route in routes {
       app.open(route)
-      guard let before = expected[route], let first = app.screens[route]?.state, first.content != before.content
+      guard let before = expected[route], let first = app.screens[route]?.state, !isSame(first.content, before.content)
       else { continue }
       throw Violation(.relaunchDiffers, "\(route) showed \(before), and its first frame now shows \(first).")
     }
+  }
+
+  /// A pending create goes back on top of the saved list, and so above a later one that has been confirmed.
+  private func isSame(_ first: Content?, _ second: Content?) -> Bool {
+    var contents = [first, second]
+    if ledger.unfinished(of: account).contains(where: { $0.status == .pending && $0.write.isCreate }) {
+      for index in contents.indices { contents[index]?.notes.sort { $0.id < $1.id } }
+    }
+    return contents[0] == contents[1]
   }
 
   private func isSaved(since date: Date) -> Bool {

@@ -83,8 +83,7 @@ struct Token: Codable, Equatable {
 
   /// With `slowly`, a write is only begun.
   func respond(to request: HTTPRequest, slowly: Bool = false) throws -> HTTPResponse {
-    // No client can know of a write that lands after it has given up, so those land first.
-    try finishRunning { !ledger.isPending($0.number) || !setup.honoursIdempotencyKeys }
+    try finishForgotten()
     let path = request.url.path.split(separator: "/")
     let number = path.last.flatMap { Int($0) }
     if path.first == "token" {
@@ -138,6 +137,11 @@ struct Token: Codable, Equatable {
     if slowly { return HTTPResponse(status: 504) }
     try finishRunning { $0.number == write.number }
     return try receiptsByKey[key].map { try json($0) } ?? HTTPResponse(status: 404)
+  }
+
+  /// No client can know of a write that lands after it has given up, so those land before anything else happens.
+  func finishForgotten() throws {
+    try finishRunning { !ledger.isPending($0.number) || !setup.honoursIdempotencyKeys }
   }
 
   func finishRunning(where isDue: (Write) -> Bool) throws {
