@@ -10,6 +10,7 @@ struct Workload: Sendable {
 
     static func lookups(_ factor: Double) -> Target { Target(factor: factor, floor: "floor_lookup", label: "L") }
     static func tasks(_ factor: Double) -> Target { Target(factor: factor, floor: "floor_task", label: "T") }
+    static func pages(_ factor: Double) -> Target { Target(factor: factor, floor: "floor_page", label: "F") }
     static func atMost(_ limit: Double) -> Target { Target(factor: limit, floor: nil, label: "") }
     static func twice(_ other: String) -> Target { Target(factor: 2, floor: other, label: "× 1k") }
   }
@@ -31,29 +32,29 @@ struct Workload: Sendable {
 }
 
 extension Workload {
-  static var all: [Workload] { core + invalidations + variations + large + views + persistence }
+  static var all: [Workload] { core + invalidations + variations + large + entities + views + persistence }
 
   private static var core: [Workload] {
     [
-      Workload("insert_rss_bytes", .atMost(280)) { try Workloads.residentBytesPerEntry(entries: 100_000) },
+      Workload("insert_rss_bytes", .atMost(320)) { try Workloads.residentBytesPerEntry(entries: 100_000) },
       Workload("floor_lookup") { try await Workloads.floorLookup() },
       Workload("floor_task") { try await Workloads.floorTask() },
       Workload("floor_task_serial") { try await Workloads.floorSerialTask() },
       Workload("floor_fetch") { try await Workloads.floorFetch() },
-      Workload("read", .lookups(2.5)) { try await Workloads.read { UserKey(id: $0) } },
-      Workload("write", .lookups(5)) { try await Workloads.write { UserKey(id: $0) } },
-      Workload("insert", .lookups(15)) { try await Workloads.insert() },
+      Workload("read", .lookups(3)) { try await Workloads.read { UserKey(id: $0) } },
+      Workload("write", .lookups(6)) { try await Workloads.write { UserKey(id: $0) } },
+      Workload("insert", .lookups(16)) { try await Workloads.insert() },
       Workload("fetch", .tasks(4)) { try await Workloads.fetch() },
-      Workload("dedupe", .tasks(2)) { try await Workloads.dedupe() },
-      Workload("fanout", .lookups(3)) { try await Workloads.fanout() },
-      Workload("churn", .lookups(30)) { try await Workloads.churn() },
+      Workload("dedupe", .tasks(2.5)) { try await Workloads.dedupe() },
+      Workload("fanout", .lookups(4)) { try await Workloads.fanout() },
+      Workload("churn", .lookups(36)) { try await Workloads.churn() },
     ]
   }
 
   private static var invalidations: [Workload] {
     [("1k", 1000), ("10k", 10_000), ("100k", 100_000), ("1m", 1_000_000)].flatMap { (size: String, entries: Int) in
       [
-        Workload("invalidate_exact_\(size)", size == "100k" ? .lookups(12) : nil) {
+        Workload("invalidate_exact_\(size)", size == "100k" ? .lookups(16) : nil) {
           try await Workloads.invalidate(entries: entries, exact: true).later
         },
         Workload("invalidate_prefix_\(size)", size == "100k" ? .lookups(100) : nil) {

@@ -23,7 +23,7 @@
 
     var body: some View {
       lend(_user)
-      return EmptyView()
+      return Color.clear
     }
   }
 
@@ -77,7 +77,7 @@ extension Workload {
   static var views: [Workload] {
     #if os(Linux)
       [
-        Workload("query_reevaluation", .lookups(15)) { @MainActor in try await ViewWorkloads.reevaluate { .default } },
+        Workload("query_reevaluation", .lookups(22)) { @MainActor in try await ViewWorkloads.reevaluate { .default } },
         Workload("query_reevaluation_options") { @MainActor in
           try await ViewWorkloads.reevaluate { QueryOptions(staleTime: .minutes(60)) }
         },

@@ -15,6 +15,8 @@ final class Cache {
   private let timers: TimerQueue
   private let device: DeviceState
 
+  /// When a filter last invalidated anything, in memory or not.
+  var lastInvalidationAt: Stamp = 0
   /// The lists whose later pages are still on disk.
   private(set) var partlyLoaded: Set<Entry> = []
 

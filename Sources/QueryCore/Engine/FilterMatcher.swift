@@ -133,6 +133,7 @@ struct FilterMatcher {
     if type.includesInactive { supplyFetchers(for: filter) }
     let caller = engine.currentCall
     return withMatches(of: filter, diskChange: ArchiveChange.invalidatedAll) { components, entries in
+      components.cache.lastInvalidationAt = components.transition.stamp()
       var waits: [Wait] = []
       for entry in entries {
         components.cache.invalidate(entry)

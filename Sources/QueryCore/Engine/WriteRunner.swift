@@ -7,6 +7,7 @@ struct WriteRunner {
   /// What making a write comes to, besides the entries' new values.
   private struct Plan {
     var footprint: PushedWrite.Footprint = PushedWrite.Footprint()
+    var invalidates: Bool = false
     var invalidated: [(entry: Entry, cause: FetchCause)] = []
     /// Entries that a closure was meant for, whose running fetches may or may not have its change.
     var edited: Set<Entry> = []
@@ -81,6 +82,7 @@ struct WriteRunner {
 
   private func commit(_ plan: Plan, _ draft: ChangeDraft, isReply: Bool, in components: Components) {
     draft.commit(in: components)
+    if plan.invalidates { components.cache.lastInvalidationAt = components.transition.stamp() }
     for var change in plan.logged {
       change.isReply = isReply
       components.fetches.log(change)
@@ -109,6 +111,7 @@ struct WriteRunner {
       draft.put(revision, in: entry, by: .app(write.stamp, isWhole: true), origin: .write)
     case .invalidate(let filter):
       let entries = engine.matcher.withMatches(of: filter, diskChange: ArchiveChange.invalidatedAll) { $1 }
+      plan.invalidates = true
       plan.invalidated += entries.map { ($0, FetchCause.invalidation.by(filter)) }
     case .edit(let edit):
       let targets = targets(of: edit, in: draft)

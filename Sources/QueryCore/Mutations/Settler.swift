@@ -32,6 +32,7 @@ struct Settler {
   func confirm(_ mutation: Mutation, with settlement: Settlement) {
     let edited = cache.layers.settle(mutation.edits, as: .confirmed)
     let replied = Set(settlement.values.map(\.entry) + settlement.writes.map(\.entry))
+    let outrun = settlement.values.map(\.entry).filter { isOutrun($0, by: mutation) }
     let written = writeReply(of: mutation, settlement)
     let entityWrites = settlement.entityWrites.filter { !isOverlapped($0.edit, on: $0.entries, of: mutation) }
     let repliedRows = Set(entityWrites.compactMap(\.edit.row?.key.hash))
@@ -66,6 +67,12 @@ struct Settler {
       if !written.contains(entry) { cache.publisher.save(entry) }
     }
 
+    // After a doubt, the reply may be the server's record of a much earlier try.
+    for entry in mutation.isInDoubt ? Array(written.union(followers)) : outrun where entry.isCached {
+      cache.invalidate(entry)
+      if entry.isObserved { entry.details.needsRefetch = true }
+    }
+
     let allRepliedRows = repliedRows.union(settlement.rowWrites.compactMap(\.row?.key.hash))
     for edit in mutation.edits.edits where edit.heldRow.map({ !allRepliedRows.contains($0.hash) }) == true {
       fetches.log(RowLog.Change(edit: edit, effect: edit.row?.isEdit == true ? .mutated : .repeated, stamp: now))
@@ -79,6 +86,13 @@ struct Settler {
       transition.afterUnlock { settlement.finish(Array(merged), entityWrites.map(\.edit), now) }
     }
     invalidate(settlement.invalidations, andReconsider: affected)
+  }
+
+  /// Whether the entry was invalidated while the reply was on its way, which so does not count as fresh. One that has only
+  /// just been made, or is not in use, cannot tell, and goes by any invalidation.
+  private func isOutrun(_ entry: Entry, by mutation: Mutation) -> Bool {
+    let canTell = entry.value != nil && (entry.existingDetails != nil || entry.mark != .invalidated)
+    return (canTell ? entry.existingDetails?.invalidatedAt ?? 0 : cache.lastInvalidationAt) > mutation.sentAt ?? .max
   }
 
   /// Whether another mutation of the same entity was with the server too, so that neither reply is known to be the later.

@@ -52,7 +52,6 @@ extension Revision {
   ) -> Revision {
     var revision = self
     var batch = RowChangeBatch(stamps: stamps, isIncluded: isIncluded)
-    var removes = false
     func flush() {
       if !batch.hashes.isEmpty { revision = revision.applying(&batch) }
       batch = RowChangeBatch(stamps: stamps, isIncluded: isIncluded)
@@ -60,14 +59,10 @@ extension Revision {
 
     for change in changes {
       guard case .insert(let row, let end) = change.action else {
-        // A row that is in no list outlasts its removal, and must keep the other changes. So those get a walk of their own.
-        if change.isRemoval != removes { flush() }
-        removes = change.isRemoval
         batch.add(change)
         continue
       }
       flush()
-      removes = false
       if revision.lists(change.key) {
         batch.add(change)
       } else {
@@ -115,12 +110,12 @@ private final class RowChangeBatch: PartOperation, RowVisitor {
     return changed
   }
 
-  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>) -> Mapped<Row> {
+  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row> {
     guard let candidates = changes[hash], let key = shape.identity?.key(row) else { return .unchanged }
     var result: Row? = nil
     for change in candidates where change.key == key {
       switch change.action {
-      case .remove: return .removed
+      case .remove: if isInList { return .removed }
       case .edit(let edit): result = edit(result ?? row) as? Row
       case .replace(let new), .insert(let new, _): result = new as? Row
       }

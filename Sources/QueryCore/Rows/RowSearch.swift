@@ -55,7 +55,7 @@ private final class EntityCollector: RowVisitor {
   /// Each with its place among all the rows of the walk.
   private(set) var copies: [(key: RowKey, entity: any QueryEntity, index: Int)] = []
 
-  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>) -> Mapped<Row> {
+  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row> {
     if let entity = shape.asEntity?(row), let key = shape.identity?.key(row) {
       copies.append((key, entity, visitCount))
     }
@@ -124,7 +124,7 @@ private final class RowFinder: PartOperation, RowVisitor {
     return nil
   }
 
-  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>) -> Mapped<Row> {
+  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row> {
     guard missingHashes.contains(hash), let key = shape.identity?.key(row), wanted.contains(key), found[key] == nil
     else {
       return .unchanged

@@ -2,7 +2,7 @@
 enum Mapped<Value> {
   case unchanged
   case changed(Value)
-  /// A list drops it. Anywhere else it stays as it is.
+  /// Only for an element of a list.
   case removed
 
   var changedValue: Value? {
@@ -12,7 +12,7 @@ enum Mapped<Value> {
 
 /// Decides about each row that a walk meets. The walk then goes on into the result.
 protocol RowVisitor: AnyObject {
-  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>) -> Mapped<Row>
+  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row>
 }
 
 /// One pass over a value's rows, nested entities included, which lists them and may replace or remove any.
@@ -41,7 +41,7 @@ final class RowWalk {
 
   init(visitor: (any RowVisitor)? = nil) { self.visitor = visitor }
 
-  func map<Value>(_ value: Value, as shape: Shape<Value> = .shared) -> Mapped<Value> {
+  func map<Value>(_ value: Value, as shape: Shape<Value> = .shared, isInList: Bool = false) -> Mapped<Value> {
     guard depth < Self.maximumDepth else {
       problem =
         "Entities are nested more than \(Self.maximumDepth / 2) deep in \(Value.self). Deeper ones do not follow."
@@ -51,11 +51,8 @@ final class RowWalk {
       return mapContents(of: value, shape).map(Mapped.changed) ?? .unchanged
     }
     guard !enclosingRows.contains(hash) else { return .unchanged }
-    let visited = visitor?.visit(value, hash: hash, shape: shape) ?? .unchanged
-    if case .removed = visited {
-      hashes.append(hash)
-      return .removed
-    }
+    let visited = visitor?.visit(value, hash: hash, shape: shape, isInList: isInList) ?? .unchanged
+    if case .removed = visited { return .removed }
     let replacement = visited.changedValue
     if replacement != nil { changeCount += 1 }
     // An edit may have changed the id.
@@ -80,18 +77,13 @@ final class RowWalk {
     defer { listDepth -= 1 }
     var result: [Element]? = nil
     for (index, element) in list.enumerated() {
-      let mapped = map(element, as: shape)
+      let mapped = map(element, as: shape, isInList: true)
       if case .unchanged = mapped {
         result?.append(element)
         continue
       }
       if result == nil { result = Array(list[..<index]) }
-      if let changed = mapped.changedValue {
-        result?.append(changed)
-      } else {
-        hashes.removeLast()
-        changeCount += 1
-      }
+      if let changed = mapped.changedValue { result?.append(changed) } else { changeCount += 1 }
     }
     return result
   }
