@@ -65,7 +65,7 @@ final class Cache {
   ) {
     assert(type(of: revision.value) == entry.kind, "An entry holds one type of data.")
     let isChanged = revision.value !== entry.value
-    if consequences.isFresh {
+    if consequences.isFresh && entry.existingDetails != nil {
       layers.drop(from: entry, reapplies: false, where: \.isConfirmed)
       forgetInitialEdits(of: entry)
       setRemainingPages(nil, of: entry)

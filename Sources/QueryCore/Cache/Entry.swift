@@ -56,6 +56,12 @@ class Entry: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   /// What observers see: the value with its edits, to be resolved outside the lock.
   final var editedValue: EditedValue { EditedValue(base: revision, overlay: existingDetails?.overlay) }
 
+  /// It has no edits on top, and no pages still on disk.
+  final var showsValueAsItIs: Bool {
+    guard let details = existingDetails else { return true }
+    return details.overlay == nil && details.remainingPages == nil
+  }
+
   /// Whether something keeps it from being collected.
   final var isInUse: Bool {
     existingDetails != nil && (isObserved || hasFetch || hasPendingEdits || details.remainingPages != nil)
@@ -85,6 +91,8 @@ extension Entry {
   final class Details {
     var tags: Set<String> = []
     var subscriptions: [Subscription] = []
+    /// Whether any of them has ever needed a timer. Most never do, and a write then need not ask each.
+    var hasTimedSubscriptions: Bool = false
     /// Whether it is on the list of entries whose observers have yet to hear of a change.
     var awaitsDelivery: Bool = false
     /// The pages that are still on disk. Until they are in, the entry is not saved.
@@ -126,6 +134,8 @@ extension Entry {
 
     // MARK: When each last happened, to be compared with the stamp of an arrival or a job
 
+    /// The request began whose answer or page it last took.
+    var answeredAt: Stamp = 0
     var invalidatedAt: Stamp = 0
     /// A pushed closure changed it, or was meant to.
     var editedAt: Stamp = 0

@@ -69,6 +69,7 @@ final class EntryPublisher {
   func restartTimers(of entry: Entry) {
     guard entry.isCached else { return }
     guard entry.isObserved else { return timers.schedule(entry, at: transition.now + entry.gcTime) }
+    guard entry.details.hasTimedSubscriptions else { return }
     for subscription in entry.subscriptions where subscription.settings.needsTimer { restartPolling(of: subscription) }
   }
 
@@ -79,6 +80,7 @@ final class EntryPublisher {
   }
 
   func scheduleTimer(of subscription: Subscription) {
+    subscription.entry?.details.hasTimedSubscriptions = true
     let expiry = subscription.entry?.expiry(after: subscription.settings.staleTime) ?? .never
     let poll = subscription.nextPoll(isForeground: device.isForeground)
     timers.schedule(subscription, at: min(poll, expiry > transition.now ? expiry : .never))

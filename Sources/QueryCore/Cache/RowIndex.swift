@@ -103,16 +103,13 @@ final class RowIndex {
 
   /// Follows a change of an entry's parts, at a cost in proportion to those that differ.
   func update(_ entry: Entry, from old: [Part], to new: [Part]) {
-    var (old, new) = (old[...], new[...])
-    while let first = old.first, let other = new.first, first.rows == other.rows {
-      (old, new) = (old.dropFirst(), new.dropFirst())
-    }
-    while let last = old.last, let other = new.last, last.rows == other.rows {
-      (old, new) = (old.dropLast(), new.dropLast())
-    }
+    var (start, oldEnd, newEnd) = (0, old.count, new.count)
+    while start < min(oldEnd, newEnd) && old[start].rows == new[start].rows { start += 1 }
+    while start < min(oldEnd, newEnd) && old[oldEnd - 1].rows == new[newEnd - 1].rows { (oldEnd, newEnd) = (oldEnd - 1, newEnd - 1) }
+    var (old, new) = (old[start..<oldEnd], new[start..<newEnd])
     if old.count == new.count {
-      let changed = zip(old, new).filter { $0.rows != $1.rows }
-      (old, new) = (changed.map(\.0)[...], changed.map(\.1)[...])
+      let changed = old.indices.filter { !renewIfSameRows(old[$0].rows ?? [], new[$0].rows ?? []) }
+      (old, new) = (changed.map { old[$0] }[...], changed.map { new[$0] }[...])
     }
     // Adding comes first, so that a row which stays keeps its record, and so its stamp.
     for part in new { for copy in part.rows ?? [] { add(copy, in: entry) } }
@@ -125,6 +122,14 @@ final class RowIndex {
   /// Notes that the copies of a row were the server's at `stamp`.
   func renew(_ hash: Int, to stamp: Stamp) {
     if let index = records.index(forKey: hash) { records.values[index].stamp = max(records.values[index].stamp, stamp) }
+  }
+
+  /// Most changes leave a part with the rows that it had, and give only some of them new stamps.
+  private func renewIfSameRows(_ old: [Part.RowCopy], _ new: [Part.RowCopy]) -> Bool {
+    guard old != new else { return true }
+    guard old.elementsEqual(new, by: { $0.hash == $1.hash }) else { return false }
+    for (before, after) in zip(old, new) where before.stamp != after.stamp { renew(after.hash, to: after.stamp) }
+    return true
   }
 
   private func add(_ copy: Part.RowCopy, in entry: Entry) {

@@ -88,7 +88,11 @@ extension QueryClient {
   public func setQueriesData<Value: Sendable>(
     filter: QueryFilter? = nil, as type: Value.Type = Value.self, updater: @Sendable (Value) -> Value?
   ) {
-    for entry in engine.matcher.entries(matching: filter ?? .all) where entry.kind == Box<Value>.self {
+    let entries = engine.matcher.entries(matching: filter ?? .all).filter { $0.kind == Box<Value>.self }
+    guard entries.count < 2 || !Box<Value>.shape.holdsEntities else {
+      return engine.data.update(together: entries) { updater($0.open(Value.self)).map(Box.init) }
+    }
+    for entry in entries {
       engine.data.update(entry) { $0.flatMap { updater($0.open(Value.self)) }.map(Box.init) }
     }
   }

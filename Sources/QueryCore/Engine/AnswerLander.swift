@@ -82,7 +82,10 @@ struct AnswerLander {
     draft.trustsEquality = call.keepsEqualData
     if context.isBeyondLog { landing.doubt = .edited }
     revision = replay(context, over: revision, &landing)
-    draft.put(revision, in: entry, by: .server(call.stamp), origin: nil)
+    let pushed = context.changes.flatMap { change in
+      change.edit.row?.row.map { EntityCopy.all(in: $0, stamp: change.stamp) } ?? []
+    }
+    draft.put(revision, in: entry, by: .server(call.stamp, pushedSince: pushed), origin: nil)
     landing.arrival = draft.arrival(for: entry)
     return landing
   }
@@ -112,13 +115,15 @@ struct AnswerLander {
         continue
       }
       if let logged = row.row, let copy = answered[row.key] {
-        let isNewer = (copy as? any QueryEntity)?.isNewerByVersion(than: logged)
-        if isNewer == true { continue }
         // The copy was asked for while the mutation was with the server, so it may be from before the reply or after.
-        if change.isReply && context.wasHeld && isNewer == nil && HiddenChange.between(copy, logged) != .none {
+        let isUndecided = (copy as? any QueryEntity)?.isNewerByVersion(than: logged) == nil
+        if change.isReply && context.wasHeld && isUndecided && HiddenChange.between(copy, logged) != .none {
           landing.needsRefetch = true
         }
-        row = RowChange(row.key, .replace((copy as? any QueryEntity)?.mergingKeepingID(logged) ?? logged))
+        // Entities are compared by their stamps, so only their place in the list is left to see to.
+        let kept = row.isOfEntity ? sendable(copy) : logged
+        row = inserted.contains(row.key) ? row.bringing(kept) : RowChange(row.key, .replace(kept))
+        if row.isOfEntity && !row.isInsertion { continue }
       }
       // Only a reload of several pages has parts on both sides of a change.
       if change.stamp > latest || row.isInsertion {

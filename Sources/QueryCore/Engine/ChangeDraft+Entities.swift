@@ -6,8 +6,8 @@ extension ChangeDraft {
   /// Whose word a value is.
   enum Authority {
     /// Of two copies the later wins, unless the entity's `isOlder` says otherwise, and the two are merged. The stamp is for
-    /// the parts that have none.
-    case server(Stamp)
+    /// the parts that have none. `pushedSince` are copies that came after the request, and that no entry may hold.
+    case server(Stamp, pushedSince: [EntityCopy] = [])
     /// The app's own copies win, whole. With `isWhole` it vouches for every copy, and otherwise only for those it changed.
     case app(Stamp, isWhole: Bool)
     /// It takes in the copies that are held, and spreads none of its own.
@@ -20,15 +20,13 @@ extension ChangeDraft {
     guard entries[entry]?.basis.isRowIndexed == true else {
       return set(revision, of: entry, origin: origin, date: date)
     }
-    let stamp: Stamp = if case .server(let stamp) = authority { stamp } else { 0 }
+    let stamp: Stamp = if case .server(let stamp, _) = authority { stamp } else { 0 }
     let (indexed, copies, problem) = revision.indexed(stamp: stamp)
     if let problem { engine.environment.warn(problem) }
-    for (index, part) in indexed.parts.enumerated() where revision.part(at: index).rows == nil {
-      arrivedRows.formUnion((part.rows ?? []).lazy.map(\.hash))
-    }
+    noteArrival(of: indexed, partsLacking: revision)
     let resolution =
       switch authority {
-      case .server: resolve(copies)
+      case .server(_, let pushed): resolve(copies + pushed.filter { arrivedRows.contains($0.key.hash) })
       case .app(let stamp, let isWhole): resolveOwn(copies, replacing: old, stamp: stamp, isWhole: isWhole)
       case .initialData: resolveInitial(copies)
       }
@@ -36,9 +34,25 @@ extension ChangeDraft {
     follow(resolution, alsoIn: [entry])
   }
 
-  /// Lists the rows of the parts that a closure has changed, without comparing their entities.
-  func index(_ revision: Revision, of entry: Entry) {
-    if entries[entry]?.basis.isRowIndexed == true { set(revision.indexed(stamp: 0).revision, of: entry) }
+  /// Gives several entries what app code has made of them, and only then spreads the entities that it changed. Otherwise
+  /// a closure would run on a copy that has followed its own result.
+  func rewrite(_ changes: [(entry: Entry, old: Revision, new: Revision)], origin: Arrival.Origin?, stamp: Stamp) {
+    for (entry, _, new) in changes {
+      guard entries[entry]?.basis.isRowIndexed == true, !new.isIndexed else {
+        set(new, of: entry, origin: origin)
+        continue
+      }
+      let indexed = new.indexed(stamp: 0).revision
+      noteArrival(of: indexed, partsLacking: new)
+      set(indexed, of: entry, origin: origin)
+    }
+    for (entry, old, _) in changes { spreadChanges(in: entry, since: old, stamp: stamp) }
+  }
+
+  private func noteArrival(of indexed: Revision, partsLacking unindexed: Revision) {
+    for (index, part) in indexed.parts.enumerated() where unindexed.part(at: index).rows == nil {
+      arrivedRows.formUnion((part.rows ?? []).lazy.map(\.hash))
+    }
   }
 
   /// Takes in the entities of a row that has come by itself, and returns the row as it is to be stored.
@@ -47,10 +61,7 @@ extension ChangeDraft {
     arrivedRows.formUnion(copies.map(\.key.hash))
     let resolution = resolve(copies)
     follow(resolution, alsoIn: [])
-    func resolved<Row: Sendable>(_ row: Row) -> any Sendable {
-      Revision(value: Box(row)).applying(resolution.replacements).value.base
-    }
-    return resolution.replacements.isEmpty ? row : resolved(row)
+    return resolution.replacements.isEmpty ? row : Self.apply(resolution.replacements, toRow: row)
   }
 
   /// Spreads what the app's code has made of an entry's entities, which were those of `old`.
@@ -106,7 +117,7 @@ extension ChangeDraft {
   private func resolve(_ copies: [EntityCopy]) -> Resolution {
     let groups = Dictionary(grouping: copies, by: \.key)
     let held = heldCopies(of: Set(groups.keys))
-    let warn = engine.environment.warn
+    
     var resolution = Resolution()
     for (key, group) in groups {
       var arriving = group[0]
@@ -115,7 +126,7 @@ extension ChangeDraft {
         if other.isEqual(to: arriving) {
           arriving.stamp = max(arriving.stamp, other.stamp)
         } else {
-          (arriving, isUniform) = (other.merged(with: arriving, warn: warn), false)
+          (arriving, isUniform) = (merge(other, with: arriving), false)
         }
       }
       stamps[key.hash] = max(arriving.stamp, held[key]?.stamp ?? 0)
@@ -124,7 +135,7 @@ extension ChangeDraft {
         if !isUniform { resolution.replace(with: arriving, changesHeld: false) }
         continue
       }
-      let merged = arriving.merged(with: held, warn: warn)
+      let merged = merge(arriving, with: held)
       resolution.replace(with: merged, changesHeld: !isEqual(merged, held))
     }
     return resolution
@@ -134,15 +145,34 @@ extension ChangeDraft {
     let groups = Dictionary(grouping: copies, by: \.key)
     let before = old?.rows(for: Set(groups.keys)) ?? [:]
     let held = heldCopies(of: Set(groups.keys.filter { before[$0] == nil }))
-    var resolution = Resolution()
+    var changes: [RowKey: (earlier: EntityCopy?, copy: EntityCopy, isShared: Bool)] = [:]
     for (key, group) in groups {
       let earlier = (before[key] as? any QueryEntity).map { EntityCopy(key: key, entity: $0, stamp: 0) } ?? held[key]
       // Where the value has several copies, the app has often changed just one.
-      let changed = group.last { copy in earlier?.isIdentical(to: copy) != true }
-      if changed != nil || isWhole { stamps[key.hash] = stamp }
-      if let changed, earlier != nil || group.count > 1 { resolution.replace(with: changed, changesHeld: true) }
+      if let copy = group.last(where: { earlier?.isIdentical(to: $0) != true }) {
+        changes[key] = (earlier, copy, earlier != nil || group.count > 1)
+      }
+      if isWhole { stamps[key.hash] = stamp }
+    }
+
+    var resolution = Resolution()
+    for (key, change) in changes {
+      // One that differs only by the entities inside it is no newer itself, and must not win over a push of its own.
+      let inner = change.earlier == nil || changes.count == 1 ? [] : EntityCopy.all(in: change.copy.entity, stamp: 0).dropFirst()
+      let replacements = inner.filter { changes[$0.key] != nil }.map { RowChange($0.key, .replace($0.entity)) }
+      if !replacements.isEmpty, let earlier = change.earlier?.entity,
+        HiddenChange.between(Self.apply(replacements, toRow: earlier), change.copy.entity) == .none
+      {
+        continue
+      }
+      stamps[key.hash] = stamp
+      if change.isShared { resolution.replace(with: change.copy, changesHeld: true) }
     }
     return resolution
+  }
+
+  private static func apply(_ changes: [RowChange], toRow row: some Sendable) -> any Sendable {
+    Revision(value: Box(row)).applying(changes).value.base
   }
 
   private func resolveInitial(_ copies: [EntityCopy]) -> Resolution {
@@ -150,9 +180,17 @@ extension ChangeDraft {
     let held = heldCopies(of: Set(copies.map(\.key)))
     for copy in copies {
       guard let held = held[copy.key], replacedInitialRows.insert(copy.key.hash).inserted else { continue }
-      resolution.replace(with: held.merged(with: copy, warn: engine.environment.warn), changesHeld: false)
+      resolution.replace(with: merge(held, with: copy), changesHeld: false)
     }
     return resolution
+  }
+
+  private func merge(_ first: EntityCopy, with second: EntityCopy) -> EntityCopy {
+    guard !losesToItself else {
+      engine.environment.warn("merging(_:) of \(first.key) seems to write to the cache, so the newer copy is taken whole.")
+      return first.stamp >= second.stamp ? first : second
+    }
+    return first.merged(with: second, warn: engine.environment.warn)
   }
 
   /// By `==` if the draft trusts that, and otherwise by reflection.

@@ -38,6 +38,9 @@ final class ChangeDraft {
   /// Whether an entity that is `==` to the held copy counts as unchanged.
   var trustsEquality: Bool = true
 
+  /// So many drafts before it have been outdated that the app's `merging` must be what outdates them.
+  fileprivate(set) var losesToItself: Bool = false
+
   private var readings: [Int: RowIndex.Reading?] = [:]
   /// Whether the filter of a pending row edit picks an entry.
   private var verdicts: [Attachment: Bool] = [:]
@@ -185,7 +188,9 @@ extension Engine {
     let patience = 3
     var failureCount = 0
     while true {
-      if let value = attempt(ChangeDraft(engine: self)) {
+      let draft = ChangeDraft(engine: self)
+      draft.losesToItself = failureCount > 32
+      if let value = attempt(draft) {
         if outlastsPushes && failureCount >= patience { transition { $0.writes.endYielding() } }
         return value
       }

@@ -29,14 +29,12 @@ struct DataAccess {
 
   /// The data that observers see, from memory or else from disk.
   func value(of key: some QueryIdentity, kind: AnyValue.Type) -> AnyValue? {
-    let inMemory: EditedValue? = engine.read { components in
-      guard let entry = components.cache.index.entry(for: key, kind: kind) else { return nil }
-      let isReady =
-        entry.existingDetails?.remainingPages == nil
-        && (!entry.isRowIndexed || components.cache.rows.unindexed[entry] == nil)
-      return isReady ? entry.editedValue : nil
+    // Nearly every read is of a value without edits, and needs nothing more than this.
+    let plain: AnyValue? = engine.read { components in
+      guard let entry = components.cache.index.entry(for: key, kind: kind), entry.showsValueAsItIs else { return nil }
+      return entry.isRowIndexed && components.cache.rows.unindexed[entry] != nil ? nil : entry.value
     }
-    if let inMemory { return inMemory.resolve() }
+    if let plain { return plain }
     return loadedEntry(of: key, kind: kind).flatMap(wholeValue)
   }
 
@@ -66,7 +64,7 @@ struct DataAccess {
 
   private func loadedEntry(of key: some QueryIdentity, kind: AnyValue.Type) -> Entry? {
     let saved = engine.loader.withEntry(
-      key, kind: kind, caller: engine.currentCall, onlyIfSaved: true, delivery: .deferred
+      key, kind: kind, caller: nil, onlyIfSaved: true, delivery: .deferred
     ) { $1 }
     #if DEBUG
       if saved == nil, let other = engine.read({ $0.cache.index.entries(for: key).first }), other.kind != kind {
@@ -128,6 +126,22 @@ struct DataAccess {
   func update(_ entry: Entry, _ updater: (AnyValue?) -> AnyValue?) -> Bool {
     engine.rowKeeper.loadRemainingPages(of: entry)
     return replace(entry, as: .update, updatedAt: nil, with: updater)
+  }
+
+  /// Updates entries that may share entities, each from its data as it was before any was updated.
+  func update(together entries: [Entry], _ updater: (AnyValue) -> AnyValue?) {
+    engine.rowKeeper.loadRemainingPages()
+    let caller = engine.currentCall
+    engine.withDraft { draft in
+      let (stamp, cached) = engine.transition { ($0.transition.stamp(), entries.filter(\.isCached)) }
+      draft.read(cached)
+      let changes = cached.compactMap { entry -> (Entry, Revision, Revision)? in
+        guard let old = draft.revision(of: entry), let value = updater(old.value) else { return nil }
+        return (entry, old, old.replacingValue(with: value, keepsCursors: false))
+      }
+      draft.rewrite(changes, origin: .update, stamp: stamp)
+      return draft.ifCurrent { if $0.jobs.mayWrite(caller) { draft.commit(in: $0) } }
+    }
   }
 
   private func replace(

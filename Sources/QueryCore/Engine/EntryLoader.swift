@@ -172,6 +172,10 @@ struct EntryLoader {
     entry.isArchived = draft.isArchived
     guard let (saved, revision) = draft.row else { return }
     components.cache.index.add(saved.tags, to: entry)
+    // Another process may have saved it since this one began.
+    components.transition.advanceStamps(past: revision.latestSavedStamp)
+    // The mark may come from a change that the row missed as it was being read.
+    if saved.mark == .stale { components.cache.publisher.save(.stale, of: entry) }
     guard components.cache.receive(Arrival(saved, revision: revision), in: entry) == .commit,
       let pages = saved.remainingPages
     else { return }

@@ -37,14 +37,8 @@ struct RowKeeper {
           let new = working.revision
         else { continue }
         merged.append((entry, old, new))
-        draft.set(new, of: entry)
       }
-      // Closures leave their pages unlisted.
-      for (entry, old, new) in merged {
-        let current = draft.revision(of: entry) ?? new
-        if !current.isIndexed { draft.index(current, of: entry) }
-        draft.spreadChanges(in: entry, since: old, stamp: stamp)
-      }
+      draft.rewrite(merged, origin: nil, stamp: stamp)
       return draft.ifCurrent { draft.commit(in: $0) }
     }
   }
@@ -67,6 +61,7 @@ struct RowKeeper {
       }
       return draft.ifCurrent(.deferred) { components in
         guard entry.details.remainingPages === remainder else { return }
+        components.transition.advanceStamps(past: rest?.latestSavedStamp ?? 0)
         components.cache.setRemainingPages(nil, of: entry)
         draft.commit(in: components)
         // The rest could not be read, so the list has lost its end.

@@ -7,6 +7,7 @@ struct WriteRunner {
   /// What making a write comes to, besides the entries' new values.
   private struct Plan {
     var footprint: PushedWrite.Footprint = PushedWrite.Footprint()
+    let hasWaited: Bool
     var invalidates: Bool = false
     var invalidated: [(entry: Entry, cause: FetchCause)] = []
     /// Entries that a closure was meant for, whose running fetches may or may not have its change.
@@ -57,7 +58,7 @@ struct WriteRunner {
       // The app has said that this has changed, so no `==` may hide it.
       draft.trustsEquality = false
       let confirmed = engine.read { _ in write.awaited.filter { $0.state == .confirmed } }.flatMap(\.edits)
-      var plan = Plan()
+      var plan = Plan(hasWaited: earlier != nil)
       for operation in write.operations { add(operation, of: write, after: confirmed, to: &plan, draft) }
       plan.footprint.entries.formUnion(draft.changed)
       if write.operations.contains(where: { $0.edit != nil }) { plan.footprint.rows.formUnion(draft.stamps.keys) }
@@ -114,17 +115,22 @@ struct WriteRunner {
       plan.invalidates = true
       plan.invalidated += entries.map { ($0, FetchCause.invalidation.by(filter)) }
     case .edit(let edit):
-      let targets = targets(of: edit, in: draft)
+      var targets = targets(of: edit, in: draft)
+      if plan.hasWaited && !(edit.row?.isOfEntity == true && edit.row?.row != nil) {
+        // An answer that was asked for after the write came may have it already, or something later.
+        let answered = engine.read { _ in Set(targets.filter { $0.existingDetails?.answeredAt ?? 0 > write.stamp }) }
+        plan.invalidated += answered.map { ($0, .invalidation) }
+        targets.removeAll(where: answered.contains)
+      }
       plan.footprint.entries.formUnion(targets)
       if let row = edit.row {
         add(row, of: edit, to: targets, stamp: write.stamp, after: confirmed, to: &plan, draft)
       } else if confirmed.isEmpty {
         plan.footprint.rewritten.formUnion(targets)
         plan.edited.formUnion(targets)
-        for entry in targets {
-          guard let old = draft.revision(of: entry) else { continue }
-          draft.put(old.applying([edit.change]), in: entry, by: .app(write.stamp, isWhole: false), origin: nil)
-        }
+        draft.read(targets)
+        let changes = targets.compactMap { entry in draft.revision(of: entry).map { (entry, $0, $0.applying([edit.change])) } }
+        draft.rewrite(changes, origin: nil, stamp: write.stamp)
       } else {
         // The closure may be that mutation's own change, which would then count twice.
         plan.invalidated += targets.map { ($0, .invalidation) }

@@ -54,6 +54,8 @@ final class FetchScheduler {
       case .restart: true
       }
     if !restarts && running.intent.addsPage && entry.mark != .none { running.owesRefresh = true }
+    let keepsPages = order.intent == .refresh && order.source.loader.keepsPages && entry.mark != .invalidated
+    if restarts && running.intent.addsPage && keepsPages { return restart(running, order, keepingPage: true) }
     return restarts ? restartUnlessStarved(running, order) : join(running, order)
   }
 
@@ -70,6 +72,7 @@ final class FetchScheduler {
     let entry = fetch.entry
     if jobs.mustPause(fetch, in: fetch.source.settings.networkMode) { return pause(fetch) }
     if !fetch.mayRetry, let error = fetch.failureReason { return fail(fetch, with: error) }
+    if entry.isRowIndexed { transition.advanceStampsToDate() }
     let source = fetch.followsEntrySource ? entry.details.source ?? fetch.source : fetch.source
     if fetch.progress == nil && source.loader.isPaged { fetch.progress = Locked(nil) }
     jobs.start(
@@ -243,7 +246,7 @@ final class FetchScheduler {
   func land(_ landing: Landing, of fetch: Fetch, commitOthers: () -> Void = {}) {
     let entry = fetch.entry
     fetch.phase = .concluding
-    transition.retire(value: (landing, fetch.heldAnswer))
+    if let held = fetch.heldAnswer { transition.retire(value: held) }
     if landing.isOutdated {
       _ = restart(fetch, FetchOrder(source: fetch.source, cause: fetch.cause, intent: fetch.intent))
       return
@@ -259,7 +262,7 @@ final class FetchScheduler {
     switch cache.receive(arrival, in: entry) {
     case .commit:
       commitOthers()
-      entry.details.quietUntil = .start
+      (entry.details.quietUntil, entry.details.answeredAt) = (.start, landing.call.stamp)
       if landing.needsRefetch {
         cache.markStale(entry)
         entry.details.needsRefetch = true

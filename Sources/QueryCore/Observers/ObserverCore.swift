@@ -25,7 +25,7 @@
   package let tracker: PropertyTracker = PropertyTracker()
   package private(set) var client: QueryClient
   /// Nil for a query that waits for its key.
-  private(set) var binding: Binding?
+  private(set) var binding: Binding? { didSet { generation.ofBinding &+= 1 } }
   private(set) var state: ObservedState = .idle
 
   // `end()` reads these three from any thread. By then the observer, which alone changes them, has been released.
@@ -39,6 +39,8 @@
   private let projection: Projection = Projection()
   /// The stamp of the newest snapshot that it has shown.
   private var stamp: Stamp = 0
+  /// Counts the changes of each, which is cheaper than keeping them to compare.
+  private var generation: (ofBinding: Int, ofSubscription: Int) = (0, 0)
   private var isSubscribed: Bool = false
   private var isVisible: Bool = true
   /// It follows its entry, but fetches by itself only once it has been visible.
@@ -182,12 +184,12 @@
 
   private func show(_ entry: EntrySnapshot) {
     guard entry.stamp >= stamp || binding == nil else { return }
-    let (binding, subscription) = (binding, subscription)
-    let new = project(entry)
+    let before = generation
+    var new = project(entry)
     tracker.change(new.changes(since: state)) {
       // Telling SwiftUI can run a view's update at once, and a handler may write. Either can have moved this observer on.
-      guard entry.stamp >= stamp || self.binding == nil, self.subscription === subscription else { return }
-      if self.binding === binding { state = new } else if subscription != nil { state = project(entry) }
+      guard generation.ofSubscription == before.ofSubscription, entry.stamp >= stamp || binding == nil else { return }
+      if generation.ofBinding == before.ofBinding { swap(&state, &new) } else if subscription != nil { state = project(entry) }
     }
   }
 
@@ -206,7 +208,7 @@
   private func project(_ entry: EntrySnapshot) -> ObservedState {
     guard let binding else { return .idle }
     stamp = max(stamp, entry.stamp)
-    if entry.hasData { releasePrevious() }
+    if previous != nil && entry.hasData { releasePrevious() }
     let state = projection.project(entry, shaper: binding.shaper, staleTime: binding.staleTime, previous: previous)
     let isAboutToLoad = awaitsVisibility && binding.source.settings.isEnabled && state.status == .idle
     return isAboutToLoad ? ObservedState(aboutToLoad: state) : state
@@ -257,6 +259,7 @@
     let fetch = awaitsVisibility ? nil : automaticFetch(settings, cause: cause)
     let (old, new) = (subscription, Subscription(receiver: self, source: binding.source, isVisible: isVisible))
     subscription = new
+    generation.ofSubscription &+= 1
     // An observer belongs to the screen, so it has no caller even if it is made from within a fetcher.
     return engine.loader.withEntry(
       binding.definition, settings: settings, initialData: initialData, caller: nil, delivery: delivery
@@ -270,6 +273,7 @@
 
   private func leave(delivery: Engine.Delivery) {
     guard let old = subscription.take() else { return }
+    generation.ofSubscription &+= 1
     engine.transition(delivery) { $0.subscriptions.detach(old) }
   }
 

@@ -16,8 +16,8 @@ struct GapList: Equatable, Sendable {
 
   /// Nil if it has none. Calls app code.
   init?(in revision: Revision) {
-    for (index, part) in revision.parts.enumerated().dropLast() {
-      guard let id = part.notes.gapAfter?.id else { continue }
+    for index in revision.parts.indices.dropLast() {
+      guard let id = revision.parts[index].gapID else { continue }
       all.append(PageGap(id: id))
       // Of gaps with no row between them, the upper is filled first.
       if let row = revision.lastRow(upToPart: index), byRowAbove[row] == nil { byRowAbove[row] = PageGap(id: id) }

@@ -66,7 +66,7 @@
       flags.insert(.isPlaceholderData, if: value != nil)
     }
     if value !== input ?? output || shaper?.selector !== selector { select(value, with: shaper?.selector) }
-    if !entry.hasData && pages != nil { (pages, knownGaps) = (nil, nil) }
+    if value == nil && pages != nil { (pages, knownGaps) = (nil, nil) }
     if let shaper, shaper.isPaged, let stored = entry.data.base { flags.formUnion(cursors(of: stored, shaper)) }
     if let staleTime { flags.insert(.isStale, if: entry.isStale(after: staleTime)) }
     var state = ObservedState(entry, data: output, flags: flags)
@@ -99,9 +99,8 @@
 
   /// `==` is not enough: a model may compare only its id, and the app's own writes and edits must always show.
   private func isSame(_ old: AnyValue, _ new: AnyValue) -> Bool {
-    let comparator = comparator ?? type(of: new).comparator
-    self.comparator = .some(comparator)
-    return comparator?.isEqual(old, new) == true && HiddenChange.between(old.base, new.base) == .none
+    if comparator == nil { comparator = .some(type(of: new).comparator) }
+    return comparator??.isEqual(old, new) == true && HiddenChange.between(old.base, new.base) == .none
   }
 
   private func gaps(in revision: Revision) -> Box<GapList>? {

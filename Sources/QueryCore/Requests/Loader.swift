@@ -1,6 +1,8 @@
 /// Makes one try of a fetch. Plain and paged queries differ in nothing else.
 protocol Loader: Sendable {
   var isPaged: Bool { get }
+  /// Whether a refresh leaves the pages that are held, and so one that is being added.
+  var keepsPages: Bool { get }
 
   func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer
 
@@ -13,6 +15,7 @@ protocol Loader: Sendable {
 
 extension Loader {
   var isPaged: Bool { false }
+  var keepsPages: Bool { false }
 
   func hasPage(_ direction: PageDirection, in revision: Revision) -> Bool { false }
 

@@ -27,36 +27,70 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     }
   }
 
-  var items: [Item]
+  /// The items, kept as the three arrays that a revision has, so that making a list or a revision copies nothing.
+  struct Items: RandomAccessCollection, MutableCollection, RangeReplaceableCollection {
+    fileprivate(set) var pages: [Page] = []
+    fileprivate(set) var params: [PageParam] = []
+    fileprivate(set) var parts: [Part] = []
+
+    var startIndex: Int { 0 }
+    var endIndex: Int { parts.count }
+
+    subscript(index: Int) -> Item {
+      get { Item(page: pages[index], param: params[index], part: parts[index]) }
+      set { (pages[index], params[index], parts[index]) = (newValue.page, newValue.param, newValue.part) }
+    }
+
+    mutating func replaceSubrange(_ range: Range<Int>, with items: some Collection<Item>) {
+      pages.replaceSubrange(range, with: items.map(\.page))
+      params.replaceSubrange(range, with: items.map(\.param))
+      parts.replaceSubrange(range, with: items.map(\.part))
+    }
+  }
+
+  var items: Items = Items()
 
   /// Nil unless the pages are ``RowContainer``s.
   static var rows: Shape<Page>.List? { Shape<Page>.shared.list }
 
   init(_ revision: Revision?) {
-    guard let revision = revision?.withPageVersions else {
-      items = []
-      return
-    }
+    guard let revision = revision?.withPageVersions else { return }
     let data = revision.value.open(InfiniteData<Page, PageParam>.self)
-    items = zip(zip(data.pages, data.pageParams), revision.parts).map { Item(page: $0.0, param: $0.1, part: $1) }
+    (items.pages, items.params, items.parts) = (data.pages, data.pageParams, revision.parts)
+    guard data.pages.count != data.pageParams.count else { return }
+    // What the app has written may have more of one than of the other.
+    let count = min(data.pages.count, data.pageParams.count)
+    items.pages.removeSubrange(count...)
+    items.params.removeSubrange(count...)
+    items.parts.removeSubrange(count...)
   }
 
   var revision: Revision {
-    var parts = items.map(\.part)
+    var parts = items.parts
     // What follows the last page is the next page.
-    if parts.last?.notes.gapAfter != nil { parts[parts.count - 1].notes.gapAfter = nil }
-    return Revision(value: Box(InfiniteData(pages: items.map(\.page), pageParams: items.map(\.param))), parts: parts)
+    if parts.last?.gapID != nil { parts[parts.count - 1].notes.gapAfter = nil }
+    return Revision(value: Box(InfiniteData(pages: items.pages, pageParams: items.params)), parts: parts)
+  }
+
+  var fetchedPages: [Page] {
+    var pages = items.pages
+    for index in items.parts.indicesWithFetchedPage { pages[index] = items[index].fetchedPage }
+    return pages
   }
 
   /// How many rows have been taken out since the pages were fetched.
-  var removedCount: Int { items.reduce(0) { $0 + $1.part.notes.removedCount } }
+  var removedCount: Int { items.parts.removedCount }
 
   /// The index of the page above a gap.
-  func index(above gap: UUID) -> Int? { items.firstIndex { $0.part.notes.gapAfter?.id == gap } }
+  func index(above gap: UUID) -> Int? { items.parts.firstIndex { $0.gapID == gap } }
 
   /// Whether one of the first `count` pages has this parameter, where parameters can be compared.
   func holds(_ param: PageParam, amongFirst count: Int = .max) -> Bool {
-    items.prefix(count).contains { Self.isEqual($0.param, param) == true }
+    func search<Param: Equatable>(_ type: Param.Type) -> Bool {
+      guard let params = items.params as? [Param], let param = param as? Param else { return false }
+      return params.firstIndex(of: param).map { $0 < count } ?? false
+    }
+    return (PageParam.self as? any Equatable.Type).map { search($0) } ?? false
   }
 
   /// Nil if parameters cannot be compared.
@@ -69,12 +103,17 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
   /// Adds a page at one end, and drops any beyond `limit` from the other.
   mutating func add(_ item: Item, at end: PageDirection, limit: Int) {
     // A row that was inserted at this end takes its true place once a page brings it.
-    if let rows = Self.rows, let edge = end == .next ? items.indices.last : items.indices.first,
-      items[edge].part.notes.fetchedPage != nil
-    {
-      removeRows(Set(rows.keys(item.page)).subtracting(rows.keys(items[edge].fetchedPage)), from: edge..<edge + 1)
+    let changed = items.parts.indicesWithFetchedPage
+    if !changed.isEmpty, let rows = Self.rows {
+      let keys = Set(rows.keys(item.page))
+      let hashes = RowHashes(keys.map(\.hash))
+      for index in changed where items.parts[index].mayHoldRow(among: hashes) {
+        removeRows(keys.subtracting(rows.keys(items[index].fetchedPage)), from: index..<index + 1)
+      }
     }
-    items = end == .next ? (items + [item]).suffix(limit) : Array(([item] + items).prefix(limit))
+    items.insert(item, at: end == .next ? items.count : 0)
+    guard items.count > limit else { return }
+    items.removeSubrange(end == .next ? 0..<items.count - limit : limit..<items.count)
   }
 
   /// Takes in the last pages as the server has them now, after removals have moved its offsets.
@@ -82,9 +121,13 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
   /// The rows that have moved up into them go at the end, and no row is dropped.
   mutating func catchUp(with refetched: [Item]) {
     guard let rows = Self.rows, let last = items.indices.last, refetched.count <= items.count else { return }
-    var known = Set(items.flatMap { rows.keys($0.page) })
-    let added = refetched.map { rows.keeping($0.page) { known.insert($0).inserted } }
-    items[last].show(rows.replacingRows(items[last].page, [items[last].page] + added))
+    let known = Set(items.flatMap { rows.keys($0.page) })
+    // Unknown rows above a known one are new on the server, and have not moved up from below.
+    var movedUp = Set(refetched.flatMap { rows.keys($0.page) }.reversed().prefix { !known.contains($0) })
+    if !movedUp.isEmpty {
+      let added = refetched.map { rows.keeping($0.page) { movedUp.remove($0) != nil } }
+      items[last].show(rows.replacingRows(items[last].page, [items[last].page] + added))
+    }
     for (index, item) in zip(items.indices.suffix(refetched.count), refetched) {
       items[index].part.notes.fetchedPage = .some(item.page)
     }
@@ -112,13 +155,30 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     {
       item.part.notes.gapAfter = cut(from: position, through: last, in: overlap, pageSize: keys.count)
     } else if let next {
-      // An empty page at the front stands only for its gap, which the new one takes over.
-      if position == 0, items.count > 1, rows.count(items[0].page) == 0 { items.removeFirst() }
-      item.part.notes.gapAfter = PartNotes.Gap(id: gapID ?? UUID(), param: next)
+      removeRunsPassed(by: Set(keys), from: position)
+      if position == 0, let front = items.first, front.part.notes.fetchedPage != nil {
+        // Rows that were pushed to the front are later than all in the gap, so they cannot stay below it.
+        let fetched = Set(rows.keys(front.fetchedPage))
+        removeRows(Set(rows.keys(front.page).prefix { !fetched.contains($0) }), from: 0..<1)
+      }
+      if position < items.count { item.part.notes.gapAfter = PartNotes.Gap(id: gapID ?? UUID(), param: next) }
     }
     removeRows(Set(keys), from: position..<items.count)
     items.insert(item, at: position)
-    items = Array(items.prefix(limit))
+    if items.count > limit { items.removeSubrange(limit...) }
+  }
+
+  /// Takes out each run of pages, down to a gap or the end, that a new page has passed whole or that has no row left.
+  private mutating func removeRunsPassed(by keys: Set<RowKey>, from position: Int) {
+    guard let rows = Self.rows else { return }
+    while position < items.count {
+      let end = items[position...].firstIndex { $0.part.notes.gapAfter != nil } ?? items.count - 1
+      let lastRow = items[position...end].reversed().lazy.compactMap { item in
+        rows.keys(item.page).last(where: Set(rows.keys(item.fetchedPage)).contains)
+      }.first
+      guard lastRow.map(keys.contains) != false else { return }
+      items.removeSubrange(position...end)
+    }
   }
 
   /// Takes out everything from `position` down to a row of the page at `overlap`. Returns the gap that is left below.
@@ -133,8 +193,8 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     let kept = Set(lastAbove.map { shown[($0 + 1)...] } ?? shown.drop { !below.contains($0) })
     guard !kept.isEmpty else { return rest.part.notes.gapAfter }
     rest.show(rows.keeping(rest.page, kept.contains))
-    // Each refresh would otherwise leave one more short page behind.
-    if rest.part.notes.gapAfter == nil, position < items.count,
+    // Each refresh would otherwise leave one more short page behind. The last page stays as its cursor needs it.
+    if rest.part.notes.gapAfter == nil, position < items.count - 1,
       kept.count + rows.count(items[position].page) <= pageSize
     {
       let fetchedRows = [rows.keeping(rest.fetchedPage, below.contains), items[position].fetchedPage]
@@ -148,10 +208,16 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
 
   private mutating func removeRows(_ keys: Set<RowKey>, from range: Range<Int>) {
     guard let rows = Self.rows, !keys.isEmpty else { return }
-    let hashes = Set(keys.map(\.hash))
-    for index in range where items[index].part.mayHoldRow(among: hashes) {
+    let hashes = RowHashes(keys.map(\.hash))
+    for index in range where items.parts[index].mayHoldRow(among: hashes) {
       let page = rows.keeping(items[index].page) { !keys.contains($0) }
       if rows.count(page) != rows.count(items[index].page) { items[index].show(page) }
     }
   }
+}
+
+// Apart from the generic list, in which a look at each of hundreds of pages is many times slower.
+extension [Part] {
+  fileprivate var indicesWithFetchedPage: [Int] { indices.filter { self[$0].hasFetchedPage } }
+  fileprivate var removedCount: Int { reduce(0) { $0 + $1.removedCount } }
 }

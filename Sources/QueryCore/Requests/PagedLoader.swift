@@ -13,6 +13,7 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
   var refresh: PageRefresh
 
   var isPaged: Bool { true }
+  var keepsPages: Bool { refresh == .merge }
 
   private var limit: Int { maxPages.flatMap { $0 > 0 ? $0 : nil } ?? .max }
 
@@ -41,7 +42,7 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
       if let answer = try await merge(into: held, call, context) { return answer }
       fallthrough
     case .refresh, .page:
-      return try await reload(held.items.count, from: held.items.map(\.param), replacing: held, call, context)
+      return try await reload(held.items.count, from: held.items.params, replacing: held, call, context)
     }
   }
 
@@ -50,27 +51,29 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
   private func loadPage(_ direction: PageDirection, of held: List, _ call: FetchCall, _ context: some LoadContext)
     async throws -> Answer
   {
-    guard param(direction, of: held) != nil else { return .nothing }
+    guard let heldParam = param(direction, of: held) else { return .nothing }
     // Where pages go by offset, each removal has moved a row of the next page up into those that are held.
     let removedCount = direction == .next ? held.removedCount : 0
     var refetched: [List.Item] = []
     if removedCount > 0, let last = held.items.last, let rows = List.rows {
       let pageSize = max(1, rows.count(last.fetchedPage))
-      for item in held.items.suffix((removedCount + pageSize - 1) / pageSize) {
+      // A merge leaves the old front page further down, where its parameter would bring the new front instead.
+      let own = held.items.indices.reversed().prefix { $0 == 0 || List.isEqual(held.items[$0].param, initialParam) != true }
+      for item in held.items.suffix(min(own.count, (removedCount + pageSize - 1) / pageSize)) {
         refetched.append(try await self.item(at: item.param, call, context))
       }
     }
     var list = held
-    if !refetched.isEmpty { list.catchUp(with: refetched) }
+    if removedCount > 0 { list.catchUp(with: refetched) }
     var added: List.Item? = nil
-    if let param = param(direction, of: list) {
+    if let param = removedCount > 0 ? param(direction, of: list) : .some(heldParam) {
       guard !list.holds(param) else { throw QueryError.repeatedCursor }
       added = try await item(at: param, call, context)
     }
     return .patch(isRefresh: false) { [limit, refetched, added] current in
       var list = List(current)
       guard direction == .previous || list.removedCount <= removedCount else { return .outdated }
-      if !refetched.isEmpty { list.catchUp(with: refetched) }
+      if removedCount > 0 { list.catchUp(with: refetched) }
       if let added { list.add(added, at: direction, limit: limit) }
       return .revision(list.revision)
     }
@@ -116,7 +119,7 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
     let item = try await item(at: param, call, context)
     let next = self.param(after: item)
     var upper = held
-    upper.items = held.items[...above] + [item]
+    upper.items.replaceSubrange((above + 1)..., with: [item])
     if let next, upper.holds(next) { throw QueryError.repeatedCursor }
     return .patch(isRefresh: false) { [limit] current in
       var list = List(current)
@@ -157,7 +160,7 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
       call.progress?.exchange(\.self, with: loaded.revision)
       throw error
     }
-    let isUnchanged = loaded.items.map(\.part.notes.version) == held.items.map(\.part.notes.version)
+    let isUnchanged = loaded.items.parts.map(\.notes.version) == held.items.parts.map(\.notes.version)
     return call.answer(loaded.revision, isUnchanged: isUnchanged, in: context.environment)
   }
 
@@ -192,14 +195,14 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
 
   private func param(after item: List.Item) -> PageParam? {
     var list = List(nil)
-    list.items = [item]
+    list.items.append(item)
     return param(.next, of: list)
   }
 
   private func param(_ direction: PageDirection, of list: List) -> PageParam? {
     guard let edge = direction == .next ? list.items.last : list.items.first,
       let neighbour = direction == .next ? next : previous,
-      let param = neighbour(edge.fetchedPage, list.items.map(\.fetchedPage), edge.param, list.items.map(\.param))
+      let param = neighbour(edge.fetchedPage, list.fetchedPages, edge.param, list.items.params)
     else { return nil }
     // Swift wraps a nil cursor as `.some(nil)`.
     return PageParam.self is any OptionalValue.Type && (param as? any OptionalValue)?.wrapped == nil

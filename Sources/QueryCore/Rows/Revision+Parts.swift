@@ -11,7 +11,12 @@ extension Revision {
   /// Applies an operation to each part. A page that changes loses its validator, and keeps what its cursors need.
   func applying(_ operation: inout some PartOperation) -> Revision {
     LockRule.assertUnlocked()
-    if let pages = value.pages as? any PagesWithParts { return pages.applying(&operation, to: self) }
+    if let pages = value.pages as? any PagesWithParts {
+      var parts = withPageVersions.parts
+      // The search is here, where nothing is generic, which makes it many times faster.
+      let indices = parts.indices.filter { operation.concerns(parts[$0], at: $0, of: parts.count) }
+      return Revision(value: pages.applying(&operation, to: &parts, at: indices) ?? value, parts: parts)
+    }
     func open<Value>(_ type: Value.Type) -> Revision {
       var part = part(at: 0)
       guard operation.concerns(part, at: 0, of: 1) else { return self }
@@ -41,23 +46,28 @@ extension Revision {
 }
 
 private protocol PagesWithParts {
-  func applying(_ operation: inout some PartOperation, to revision: Revision) -> Revision
+  /// Nil if no page changes.
+  func applying(_ operation: inout some PartOperation, to parts: inout [Part], at indices: [Int]) -> AnyValue?
   func revision(_ box: AnyValue, following old: Revision, keepsCursors: Bool) -> Revision
 }
 
 extension InfiniteData: PagesWithParts {
-  fileprivate func applying(_ operation: inout some PartOperation, to revision: Revision) -> Revision {
+  fileprivate func applying(_ operation: inout some PartOperation, to parts: inout [Part], at indices: [Int]) -> AnyValue? {
     let shape = Shape<Page>.shared
-    var (parts, changedPages) = (revision.withPageVersions.parts, pages)
+    var changedPages = pages
     var isChanged = false
-    for index in pages.indices where operation.concerns(parts[index], at: index, of: pages.count) {
-      guard let page = operation.apply(to: pages[index], shape, part: &parts[index]) else { continue }
-      parts[index].notes.noteChange(from: pages[index], to: page, isAtEdge: index == 0 || index == pages.count - 1)
-      changedPages[index] = page
-      isChanged = true
+    // It is asked again, as a search may have found all that it wanted meanwhile.
+    for index in indices where operation.concerns(parts[index], at: index, of: pages.count) {
+      var part = parts[index]
+      if let page = operation.apply(to: pages[index], shape, part: &part) {
+        part.notes.noteChange(from: pages[index], to: page, isAtEdge: index == 0 || index == pages.count - 1)
+        changedPages[index] = page
+        isChanged = true
+      }
+      // Writing to the array copies it, which a search has no need to.
+      if !HiddenChange.haveSameBytes(part, parts[index]) { parts[index] = part }
     }
-    return Revision(
-      value: isChanged ? Box(Self(pages: changedPages, pageParams: pageParams)) : revision.value, parts: parts)
+    return isChanged ? Box(Self(pages: changedPages, pageParams: pageParams)) : nil
   }
 
   fileprivate func revision(_ box: AnyValue, following old: Revision, keepsCursors: Bool) -> Revision {
@@ -100,8 +110,23 @@ extension Part {
     rows = walk.hashes.map { RowCopy(hash: $0, stamp: stamps[$0] ?? earlier[$0] ?? 0) }
   }
 
-  func mayHoldRow(among hashes: Set<Int>) -> Bool {
+  func mayHoldRow(among hashes: RowHashes) -> Bool {
     guard let rows else { return true }
-    return hashes.count <= 8 ? hashes.contains(where: mayHoldRow) : rows.contains { hashes.contains($0.hash) }
+    guard let few = hashes.few else { return rows.contains { hashes.all.contains($0.hash) } }
+    return few.contains { hash in rows.contains { $0.hash == hash } }
   }
+}
+
+/// The hashes of some rows, to be looked for in each page of a list.
+struct RowHashes {
+  let all: Set<Int>
+  /// Comparing with a few is quicker than hashing again.
+  fileprivate let few: [Int]?
+
+  init(_ hashes: some Sequence<Int>) {
+    all = Set(hashes)
+    few = all.count <= 24 ? Array(all) : nil
+  }
+
+  func contains(_ hash: Int) -> Bool { few?.contains(hash) ?? all.contains(hash) }
 }

@@ -53,7 +53,7 @@ extension Revision {
     var revision = self
     var batch = RowChangeBatch(stamps: stamps, isIncluded: isIncluded)
     func flush() {
-      if !batch.hashes.isEmpty { revision = revision.applying(&batch) }
+      if !batch.isEmpty { revision = revision.applying(&batch) }
       batch = RowChangeBatch(stamps: stamps, isIncluded: isIncluded)
     }
 
@@ -86,7 +86,9 @@ private final class RowChangeBatch: PartOperation, RowVisitor {
   private let stamps: [Int: Stamp]
   private let isIncluded: (Part) -> Bool
   private var changes: [Int: [RowChange]] = [:]
-  private(set) var hashes: Set<Int> = []
+  private lazy var hashes: RowHashes = RowHashes(changes.keys)
+
+  var isEmpty: Bool { changes.isEmpty }
 
   init(stamps: [Int: Stamp], isIncluded: @escaping (Part) -> Bool) {
     self.stamps = stamps
@@ -95,7 +97,6 @@ private final class RowChangeBatch: PartOperation, RowVisitor {
 
   func add(_ change: RowChange) {
     changes[change.key.hash, default: []].append(change)
-    hashes.insert(change.key.hash)
   }
 
   func concerns(_ part: Part, at index: Int, of count: Int) -> Bool {
@@ -111,7 +112,7 @@ private final class RowChangeBatch: PartOperation, RowVisitor {
   }
 
   func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row> {
-    guard let candidates = changes[hash], let key = shape.identity?.key(row) else { return .unchanged }
+    guard hashes.contains(hash), let candidates = changes[hash], let key = shape.identity?.key(row) else { return .unchanged }
     var result: Row? = nil
     for change in candidates where change.key == key {
       switch change.action {

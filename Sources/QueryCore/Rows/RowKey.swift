@@ -14,7 +14,7 @@ package struct RowKey: Hashable, @unchecked Sendable, CustomStringConvertible { 
   init<Row: Identifiable>(of row: Row) { self.init(Row.self, id: row.id) }
 
   static func hash<Row: Identifiable>(of type: Row.Type, id: Row.ID) -> Int {
-    id.hashValue ^ ObjectIdentifier(type).hashValue
+    id.hashValue ^ Int(bitPattern: ObjectIdentifier(type))
   }
 
   package var description: String { "\(type) \(id)" }

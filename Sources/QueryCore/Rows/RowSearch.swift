@@ -11,6 +11,7 @@ extension Revision {
 
   /// One copy of each of these rows that it holds, in the parts that `isIncluded` picks.
   func rows(for keys: Set<RowKey>, in isIncluded: @escaping (Part) -> Bool = { _ in true }) -> [RowKey: Any] {
+    guard !keys.isEmpty else { return [:] }
     var finder = RowFinder(wanted: keys, isIncluded: isIncluded)
     _ = applying(&finder)
     return finder.found
@@ -102,36 +103,33 @@ private struct LastRowFinder: PartOperation {
 
 private final class RowFinder: PartOperation, RowVisitor {
   private let wanted: Set<RowKey>
+  private let hashes: RowHashes
   private let isIncluded: (Part) -> Bool
-  /// The hashes of those that have yet to be found, with how many have each.
+  /// How many rows with each hash have yet to be found.
   private var missing: [Int: Int]
-  private var missingHashes: Set<Int>
   private(set) var found: [RowKey: Any] = [:]
 
   init(wanted: Set<RowKey>, isIncluded: @escaping (Part) -> Bool) {
     self.wanted = wanted
     self.isIncluded = isIncluded
     missing = Dictionary(wanted.map { ($0.hash, 1) }, uniquingKeysWith: +)
-    missingHashes = Set(missing.keys)
+    hashes = RowHashes(missing.keys)
   }
 
   func concerns(_ part: Part, at index: Int, of count: Int) -> Bool {
-    !missingHashes.isEmpty && part.mayHoldRow(among: missingHashes) && isIncluded(part)
+    !missing.isEmpty && part.mayHoldRow(among: hashes) && isIncluded(part)
   }
 
   func apply<Page>(to page: Page, _ shape: Shape<Page>, part: inout Part) -> Page? {
-    _ = RowWalk(visitor: self).map(page, as: shape)
+    if part.rows?.contains(where: { missing[$0.hash] != nil }) != false { _ = RowWalk(visitor: self).map(page, as: shape) }
     return nil
   }
 
   func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row> {
-    guard missingHashes.contains(hash), let key = shape.identity?.key(row), wanted.contains(key), found[key] == nil
-    else {
-      return .unchanged
-    }
-    found[key] = row
-    missing[hash, default: 1] -= 1
-    if missing[hash] == 0 { missingHashes.remove(hash) }
+    guard hashes.contains(hash), let count = missing[hash], let key = shape.identity?.key(row), wanted.contains(key),
+      found.updateValue(found[key] ?? row, forKey: key) == nil
+    else { return .unchanged }
+    missing[hash] = count > 1 ? count - 1 : nil
     return .unchanged
   }
 }

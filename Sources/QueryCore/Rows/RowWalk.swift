@@ -23,6 +23,7 @@ final class RowWalk {
   private static let maximumDepth: Int = 512
 
   private let visitor: (any RowVisitor)?
+  private var shapes: [(type: Any.Type, shape: AnyShape)] = []
   private var changeCount: Int = 0
   private var depth: Int = 0
   /// How many lists it is inside.
@@ -41,7 +42,9 @@ final class RowWalk {
 
   init(visitor: (any RowVisitor)? = nil) { self.visitor = visitor }
 
-  func map<Value>(_ value: Value, as shape: Shape<Value> = .shared, isInList: Bool = false) -> Mapped<Value> {
+  func map<Value>(_ value: Value) -> Mapped<Value> { map(value, as: shape(of: Value.self)) }
+
+  func map<Value>(_ value: Value, as shape: Shape<Value>, isInList: Bool = false) -> Mapped<Value> {
     guard depth < Self.maximumDepth else {
       problem =
         "Entities are nested more than \(Self.maximumDepth / 2) deep in \(Value.self). Deeper ones do not follow."
@@ -72,7 +75,7 @@ final class RowWalk {
     for index in awaitedLists.indices.suffix(2) where awaitedLists[index].depth >= depth - 1 {
       if awaitedLists[index].element == Element.self { awaitedLists[index].wasMapped = true }
     }
-    let shape = Shape<Element>.shared
+    let shape = shape(of: Element.self)
     listDepth += 1
     defer { listDepth -= 1 }
     var result: [Element]? = nil
@@ -109,6 +112,14 @@ final class RowWalk {
 
   func didMeetMutableClass(_ type: Any.Type) {
     problem = "\(type) is a class, so map(self, at:) cannot copy it. Return a new instance made with map(property)."
+  }
+
+  /// A walk meets few types, and looking among those is quicker than among all.
+  private func shape<Value>(of type: Value.Type) -> Shape<Value> {
+    for known in shapes where known.type == type { return unsafeDowncast(known.shape, to: Shape<Value>.self) }
+    let shape = Shape<Value>.shared
+    shapes.append((type, shape))
+    return shape
   }
 
   private func mapContents<Value>(of value: Value, _ shape: Shape<Value>) -> Value? {

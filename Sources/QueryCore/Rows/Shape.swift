@@ -36,7 +36,7 @@ final class Shape<Value>: AnyShape, @unchecked Sendable {  // As `AnyShape`.
   private(set) var asEntity: ((Value) -> any QueryEntity)?
   private(set) var list: List?
   /// Walks what is inside a value. Nil if nothing there changed.
-  private(set) var mapContents: ((Value, RowWalk) -> Value?)?
+  fileprivate(set) var mapContents: ((Value, RowWalk) -> Value?)?
 
   static var shared: Shape<Value> {
     let id = ObjectIdentifier(Value.self)
@@ -56,6 +56,7 @@ final class Shape<Value>: AnyShape, @unchecked Sendable {  // As `AnyShape`.
     if let entity = Value.self as? any QueryEntity.Type { describeEntity(entity) }
     if let holder = Value.self as? any EntityHolder.Type { describeHolder(holder) }
     if let container = Value.self as? any RowContainer.Type { describeContainer(container) }
+    if !holdsEntities, let array = Value.self as? any AnyArray.Type { array.describeIfHoldingEntities(self) }
   }
 
   // In each of these, the generic parameter is `Value` itself, under the name of one of its conformances.
@@ -117,6 +118,19 @@ final class Shape<Value>: AnyShape, @unchecked Sendable {  // As `AnyShape`.
     (holdsEntities, rowTypes, listedType) = (inner.holdsEntities, inner.rowTypes, inner.listedType)
     self.list = list
     self.mapContents = mapContents
+  }
+}
+
+/// An array of containers holds entities, although its elements conform to nothing that says so.
+private protocol AnyArray {
+  static func describeIfHoldingEntities(_ shape: AnyShape)
+}
+
+extension Array: AnyArray {
+  fileprivate static func describeIfHoldingEntities(_ shape: AnyShape) {
+    guard Shape<Element>.shared.holdsEntities else { return }
+    shape.holdsEntities = true
+    unsafeDowncast(shape, to: Shape<Self>.self).mapContents = { $1.mapList($0) }
   }
 }
 

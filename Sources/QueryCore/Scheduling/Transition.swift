@@ -14,13 +14,12 @@ final class Transition {
 
   private let time: any TimeSource
   private var knownNow: Instant?
-  private var lastStamp: Stamp
+  private var lastStamp: Stamp = 0
   private var effects: Effects = Effects()
 
   init(time: any TimeSource) {
     self.time = time
-    // Stamps are saved with entities, so those of a later launch have to be greater.
-    lastStamp = Stamp(min(max(time.date.timeIntervalSinceReferenceDate, 0), 4e9) * 1e9)
+    advanceStampsToDate()
   }
 
   /// The time of the whole transition. The clock is read at most once in each, and not at all in most.
@@ -39,6 +38,9 @@ final class Transition {
     lastStamp += 1
     return lastStamp
   }
+
+  /// Stamps are saved with entities, so they have to keep up with those of other launches and processes.
+  func advanceStampsToDate() { advanceStamps(past: Stamp(min(max(date.timeIntervalSinceReferenceDate, 0), 4e9) * 1e9)) }
 
   /// Makes later stamps follow one that was saved, in case the device's date has been set back since.
   func advanceStamps(past saved: Stamp) { lastStamp = max(lastStamp, min(saved, .max / 2)) }

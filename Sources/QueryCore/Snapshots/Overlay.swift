@@ -61,11 +61,21 @@ final class Overlay: Sendable {
 struct EditedValue: Sendable {
   static var none: EditedValue { EditedValue(base: nil, overlay: nil) }
 
-  let base: Revision?
+  // Not kept as a revision, so that reading the value alone, as each observer does, touches nothing else.
+  private let value: AnyValue?
+  private let parts: [Part]?
   let overlay: Overlay?
 
+  init(base: Revision?, overlay: Overlay?) {
+    self.value = base?.value
+    self.parts = base?.parts.isEmpty == false ? base?.parts : nil
+    self.overlay = overlay
+  }
+
+  var base: Revision? { value.map { Revision(value: $0, parts: parts ?? []) } }
+
   /// These may run edits, so never under the lock.
-  func resolve() -> AnyValue? { overlay?.resolve().value ?? base?.value }
+  func resolve() -> AnyValue? { overlay?.resolve().value ?? value }
 
   func resolveRevision() -> Revision? { overlay?.resolve() ?? base }
 }

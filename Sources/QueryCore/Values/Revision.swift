@@ -15,6 +15,8 @@ struct Revision: Sendable {
     value === other?.value && HiddenChange.haveSameBytes(parts, other?.parts ?? [])
   }
 
+  var latestSavedStamp: Stamp { parts.lazy.flatMap(\.notes.savedStamps).max() ?? 0 }
+
   /// Whether the rows of all its parts have been listed.
   var isIndexed: Bool { parts.isEmpty ? value.pageCount == 0 : parts.allSatisfy { $0.rows != nil } }
 }
@@ -42,6 +44,12 @@ struct Part: Sendable {
     get { boxedNotes?.value ?? PartNotes() }
     set { boxedNotes = newValue.isEmpty ? nil : Box(newValue) }
   }
+
+  // These are asked of every page of a list at each change, so they do not copy the notes.
+
+  var hasFetchedPage: Bool { boxedNotes?.value.fetchedPage != nil }
+  var gapID: UUID? { boxedNotes?.value.gapAfter?.id }
+  var removedCount: Int { boxedNotes?.value.removedCount ?? 0 }
 
   func mayHoldRow(withHash hash: Int) -> Bool { rows?.contains { $0.hash == hash } ?? true }
 }

@@ -14,8 +14,6 @@
   package enum Mode: Sendable {
     /// Hidden tabs, covered screens and the insides of rows that scrolled away are not evaluated until they return.
     case skipsHiddenViews
-    /// A view whose body is empty by its type, as `EmptyView` is, is never evaluated.
-    case skipsEmptyBodies
     /// The closures that make a lazy stack's rows run off the main thread, as they can on iOS 26.
     case buildsRowsOffMain
   }

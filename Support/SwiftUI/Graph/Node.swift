@@ -141,7 +141,8 @@
   private func expand<V: View>(_ view: V) -> [Child] {
     (nextSlot, environmentReads) = (0, [])
     if layout.isPrimitiveView, let primitive = view as? any PrimitiveView { return primitive.expand(in: self) }
-    if graph.modes.contains(.skipsEmptyBodies) && V.staticCount() == 0 { return [] }
+    // A view whose body is empty by its type, as `EmptyView` is, is never evaluated.
+    if V.staticCount() == 0 { return [] }
     graph.bodyCounts[ObjectIdentifier(V.self), default: 0] += 1
     return [Child(installed(view).body)]
   }

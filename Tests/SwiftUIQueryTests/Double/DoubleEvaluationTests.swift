@@ -80,7 +80,7 @@ import Testing
 
   @Test func aBodyThatIsEmptyByItsTypeIsNeverEvaluated() {
     let (always, sometimes) = (Tally(), Tally())
-    _ = ViewHost(modes: [.skipsEmptyBodies]) {
+    _ = ViewHost {
       Holder(property: Updated(always)) { Group {}.onAppear() }
       Holder(property: Updated(sometimes)) { Text?.none }
     }

@@ -42,7 +42,7 @@ struct System: CaseIterable, CustomTestStringConvertible {
     server = Server(clock: test.clock)
     host = ViewHost(
       usesObservation: system.usesObservation, appearance: system.appearance,
-      modes: system.modes.union([.skipsEmptyBodies]), visibleRows: visibleRows
+      modes: system.modes, visibleRows: visibleRows
     ) {}
   }
 
