@@ -64,7 +64,8 @@ private struct PostKey: QueryKey {
     let held = InfiniteData(pages: (0..<Self.pageCount).map(PostPage.init), pageParams: Array(0..<Self.pageCount))
     client.setQueryData(key: "feed", data: held)
     let request = InfiniteQueryRequest<PostPage, Int>(
-      key: "feed", fetch: { [first = Self.pageCount] in try JSONDecoder().decode(PostPage.self, from: replies[$0 - first]) },
+      key: "feed",
+      fetch: { [first = Self.pageCount] in try JSONDecoder().decode(PostPage.self, from: replies[$0 - first]) },
       initialPageParam: 0, getNextPageParam: { page, _, _, _ in page.next })
     observer = InfiniteQueryObserver(client: client, request: request)
     observer.subscribe()
@@ -89,7 +90,8 @@ private enum EntityWorkloads {
 
   @MainActor static func page() async throws -> Double {
     let operations = 40
-    let feed = try OpenFeed(replies: (0..<operations).map { try JSONEncoder().encode(PostPage(OpenFeed.pageCount + $0)) })
+    let feed = try OpenFeed(
+      replies: (0..<operations).map { try JSONEncoder().encode(PostPage(OpenFeed.pageCount + $0)) })
     let cost = try await time(operations) { for _ in 0..<operations { try await feed.observer.fetchNextPage() } }
     try check(feed.observer.data?.pages.count, is: OpenFeed.pageCount + operations, "the number of pages")
     return cost

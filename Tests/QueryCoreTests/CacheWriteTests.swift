@@ -296,4 +296,78 @@ import Testing
     await world.wait(10)
     #expect(world.client.getQueryData(key: "next", as: [Book].self) == books)
   }
+
+  @Test func aRowThatIsMovedToTheTopDuringAFetchStays() async {
+    let list = await world.open("list", books)
+    await list.refetch(books)
+    await world.push {
+      $0.removeRow(Book.self, id: 2)
+      $0.insertRow(Book(id: 2), into: .key("list"), at: .start)
+    }
+    await world.wait(5)
+    #expect(list.data?.map(\.id) == [2, 1])
+  }
+
+  @Test func aRowIsInsertedOverAnAnswerThatOnlyQuotesIt() async {
+    let list = await world.opening("list", [Story(id: 2, quoted: [Story(id: 1)])])
+    await world.push { $0.insertRow(Story(id: 1), into: .key("list"), at: .end) }
+    await world.wait(5)
+    #expect(list.data?.map(\.id) == [2, 1])
+  }
+
+  @Test func aVersionOrdersThePushesDuringAFirstLoad() async {
+    let list = await world.opening("list", [Story(id: 1, revision: 1)])
+    for revision in [3, 2] { await world.push { $0.replaceRow(Story(id: 1, revision: revision)) } }
+    await world.wait(5)
+    #expect(list.data?.first?.revision == 3)
+  }
+
+  @Test func anEntityInsideAPushedRowReachesAFirstLoad() async {
+    let profile = await world.opening("profile", Member(id: 1))
+    await world.push { $0.replaceRow(Story(id: 1, author: Member(id: 1, name: "Bea"))) }
+    await world.wait(5)
+    #expect(profile.data?.name == "Bea")
+  }
+
+  @Test func aPushDoesNotUndoAnEntityThatAnAnswerHasMerged() async {
+    let list = await world.opening("list", [Story(id: 1, author: Member(id: 1, biography: "Writes"))])
+    await world.push { $0.replaceRow(Story(id: 1, likes: 1)) }
+    await world.wait(5)
+    #expect(list.data == [Story(id: 1, likes: 1, author: Member(id: 1, biography: "Writes"))])
+  }
+
+  @Test(arguments: [false, true]) func aPushThatWaitedDoesNotUndoALaterAnswer(isClosure: Bool) async {
+    let list = await world.open("list", books)
+    await world.send(fails: true, edits: { $0.editRow(Book.self, id: 1) { $0.likes += 1 } })
+    await world.push {
+      if isClosure { $0.editRow(Book.self, id: 1) { $0.likes += 10 } } else { $0.replaceRow(Book(id: 1, likes: 10)) }
+    }
+    await list.refetch([Book(id: 1, likes: 20)])
+    await world.wait(10)
+    #expect(list.data?.first?.likes == 20)
+  }
+
+  @Test func aWriteThatWaitedForANestedRowIsNotLost() async {
+    let list = await world.open("list", [Story(id: 5, quoted: [Story(id: 1)])])
+    await world.likeStory(reply: Story(id: 1, likes: 1))
+    list.server.value = [Story(id: 5, likes: 9, quoted: [Story(id: 1, likes: 1)])]
+    await world.push { $0.replaceRow(list.server.value[0]) }
+    _ = await world.open("unrelated", 0)
+    await world.wait(10)
+    #expect(list.data == list.server.value)
+  }
+
+  @Test(arguments: [false, true]) func aConfirmedEditAboveAPendingInsertionCountsOnce(isClosure: Bool) async {
+    let list = await world.open("list", [Story(id: 1)])
+    await world.send(taking: 100) {
+      if isClosure {
+        $0.edit(.key("list"), as: [Story].self) { $0.append(Story(id: 2)) }
+      } else {
+        $0.insertRow(Story(id: 2), into: .key("list"), at: .end)
+      }
+    }
+    await world.likeStory(reply: Story(id: 1, likes: 1))
+    await world.wait(5)
+    #expect(list.data?.map(\.likes) == [1, 0])
+  }
 }

@@ -185,4 +185,21 @@ private struct Unruly: QueryEntity {
     await world.wait(5)
     #expect(slow.data?.text == "new" && quick.data?.text == "new")
   }
+
+  @Test func anArrayOfContainersNeedsNoConformance() async {
+    await check([StoryPage(rows: [story])]) { $0[0].rows.first }
+  }
+
+  @Test func aMergingThatWritesItsOwnEntryDoesNotLoop() async {
+    let count = Shared(0)
+    let old = Unruly(text: "old") { [client = world.client] newer in
+      count.update { $0 += 1 }
+      if count.value < 200 { client.setQueryData(key: "list") { (rows: [Unruly]?) in rows } }
+      return newer
+    }
+    let list = await world.open("list", [old])
+    let detail = await world.open("detail", Unruly(text: "new"))
+    #expect(count.value < 200)
+    #expect(list.data?.count == 1 && list.data?.first?.text == detail.data?.text)
+  }
 }

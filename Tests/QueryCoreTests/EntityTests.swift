@@ -381,4 +381,17 @@ import Testing
     await world.wait(20)
     #expect(history.value.map { $0?[0].likes } == [0, 1, 2] && detail.data?.likes == 2)
   }
+
+  @Test func aPushedClosureIsMadeOnceInEntriesThatShareAnEntity() async {
+    let (a, b) = (await world.open("a", [story]), await world.open("b", [story]))
+    await world.push { $0.edit(.all, as: [Story].self) { $0[0].likes += 1 } }
+    #expect(a.data == [liked] && b.data == [liked])
+  }
+
+  @Test func anUpdaterOfManyEntriesIsMadeOnceInEach() async {
+    let (a, b) = (await world.open("a", [story]), await world.open("b", [story]))
+    world.client.setQueriesData(as: [Story].self) { $0.map { Story(id: $0.id, likes: $0.likes + 1) } }
+    await world.wait()
+    #expect(a.data == [liked] && b.data == [liked])
+  }
 }

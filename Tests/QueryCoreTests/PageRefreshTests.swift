@@ -352,4 +352,68 @@ import Testing
     await world.wait(10)
     #expect(feed.shown == down(22...30) && feed.list.gaps == [] && feed.list.error == nil)
   }
+
+  @Test func aRefreshThatPassesTheWholeListLeavesNoGap() async {
+    let feed = await StoryFeed(world, pages: 1)
+    await feed.delete(20)
+    await feed.refresh()
+    #expect(feed.shown == down(17...19) && feed.list.gaps == [])
+    await feed.loadMore()
+    #expect(feed.shown == down(14...19))
+  }
+
+  @Test func foldingShortPagesKeepsTheLastCursor() async {
+    let feed = await StoryFeed(world, paging: .lastRow, pages: 1)
+    for id in 21...26 {
+      feed.publish([id])
+      await feed.refresh()
+      #expect(feed.list.hasNextPage)
+    }
+  }
+
+  @Test func aRowPushedDuringARefreshStaysAboveANewGap() async {
+    let feed = await StoryFeed(world)
+    feed.publish(21...30)
+    await world.begin { await feed.list.refetch() }
+    feed.publish([31])
+    await world.push { $0.insertRow(Story(id: 31), into: .key("feed"), at: .start) }
+    await world.wait(5)
+    #expect(feed.shown == down(28...31) + down(15...20))
+    await feed.loadAll()
+    #expect(feed.shown == down(1...31))
+  }
+
+  @Test func aRefreshDoesNotDisturbLoadingMore() async {
+    let feed = await StoryFeed(world)
+    feed.publish([21])
+    let more = await world.begin { try await feed.list.fetchNextPage() }
+    await feed.refresh()
+    #expect(feed.shown == down(12...21) && more.error == nil)
+  }
+
+  @Test func aRowInsertedAtTheEndTakesItsPlaceWhenALaterPageBringsIt() async {
+    let feed = await StoryFeed(world)
+    await world.push { $0.insertRow(Story(id: 2), into: .key("feed"), at: .end) }
+    await feed.loadAll()
+    #expect(feed.shown == down(1...20))
+  }
+
+  @Test(arguments: StoryFeed.Paging.allCases)
+  func askingForTheLastPageAgainPutsNoNewRowAtTheEnd(paging: StoryFeed.Paging) async {
+    let feed = await StoryFeed(world, .all, paging: paging, pages: 1)
+    await feed.delete(19)
+    feed.publish([21])
+    await feed.loadMore()
+    #expect(feed.shown == feed.shown.sorted(by: >))
+  }
+
+  @Test func aRemovalAfterAMergeLoadsMoreFromTheEnd() async {
+    let feed = await StoryFeed(world, pages: 1)
+    feed.publish(21...30)
+    await feed.refresh()
+    await feed.fillFirstGap()
+    await feed.delete(19)
+    await feed.loadMore()
+    #expect(feed.shown == down(25...30) + [20] + down(15...18) && feed.list.error == nil)
+  }
 }

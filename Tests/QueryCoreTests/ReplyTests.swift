@@ -107,4 +107,23 @@ import Testing
     #expect(add.cancel() && world.client.getQueryData(key: "list") == [1])
     #expect(world.client.getQuery(key: "list")?.isInvalidated == true)
   }
+
+  @Test(arguments: [false, true]) func aReplyIsNotFreshAfterAnInvalidationThatItMissed(isCached: Bool) async {
+    if isCached { world.client.setQueryData(key: "profile", data: "Old") }
+    let profile = QueryRequest<String>(key: "profile", fetch: { "Latest" })
+    let rename = MutationRequest<Void, String>(
+      write: { name, _, cache in cache.set(key: "profile", to: name) },
+      perform: { [world] in
+        try await world.clock.sleep(for: .seconds(10))
+        return "Renamed"
+      })
+    MutationObserver(client: world.client, request: rename).mutate()
+    await world.wait(1)
+    await world.client.invalidateQueries()
+    await world.wait(10)
+    #expect(world.client.getQueryData(key: "profile") == "Renamed")
+    let screen = world.observe(profile)
+    await world.wait()
+    #expect(screen.data == "Latest")
+  }
 }

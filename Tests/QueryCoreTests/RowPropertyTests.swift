@@ -79,7 +79,9 @@ import Testing
     }
   }
 
-  @Test(arguments: [(PageRefresh.all, StoryFeed.Paging.offset), (.firstPage, .cursor)])
+  @Test(arguments: [
+    (PageRefresh.all, StoryFeed.Paging.offset), (.firstPage, .cursor), (.merge, .cursor), (.merge, .lastRow),
+  ])
   func everyRowOfAFeedIsReachedOnceAndInOrder(refresh: PageRefresh, paging: StoryFeed.Paging) async {
     for seed in 0..<30 as Range<UInt64> {
       var random = SeededGenerator(state: seed)

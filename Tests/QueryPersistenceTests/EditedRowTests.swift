@@ -126,9 +126,13 @@ import Testing
     second.client.write { $0.editRow(Author.self, id: 1) { $0.name = "Bob" } }
     try await second.quit()
 
-    let third = Launch(scratch, isConnected: false)
+    let (storage, gate) = (WatchedStorage(scratch), DispatchGroup())
+    storage.beforeLaterPages { if !isOnMainQueue { gate.wait() } }
+    let third = Launch(scratch, isConnected: false, storage: storage)
+    gate.enter()
     let list = third.observe(wall.timeline)
     #expect(list.isStale && list.data?.pages.count == 7)
+    gate.leave()
     #expect(third.isStale(SavedNote(id: 7)) == false && staleLists(in: third) == [])
   }
 }

@@ -38,7 +38,7 @@ struct Arrival {
     let mayKeepEqualValue: Bool
     /// The confirmed edits with no pending one beneath them.
     private let leading: [Layer]
-    /// Those above pending edits that can do without them: changes to rows, where no pending edit may add the row.
+    /// Those above pending edits that can do without them: changes to rows that no edit beneath has added.
     private let later: [Layer]
     private let confirmedCount: Int
 
@@ -52,7 +52,21 @@ struct Arrival {
       leading = Array(layers.prefix(while: \.isConfirmed))
       later =
         confirmedCount == leading.count
-        ? [] : layers.dropFirst(leading.count).prefix { $0.edit.heldRow != nil }.filter(\.isConfirmed)
+        ? [] : Self.independentEdits(among: layers.dropFirst(leading.count), of: entry, rows: rows)
+    }
+
+    private static func independentEdits(among layers: ArraySlice<Layer>, of entry: Entry, rows: RowIndex) -> [Layer] {
+      var mayHaveAddedRows = false
+      var inserted: Set<Int> = []
+      return layers.filter { layer in
+        guard let row = layer.edit.heldRow else {
+          mayHaveAddedRows = true
+          if let row = layer.edit.row { inserted.insert(row.key.hash) }
+          return false
+        }
+        guard layer.isConfirmed, !inserted.contains(row.hash) else { return false }
+        return !mayHaveAddedRows || rows.holders(of: row.hash).contains(entry)
+      }
     }
 
     /// Whether making the confirmed edits part of the value leaves what observers see as it is.

@@ -105,7 +105,9 @@ final class RowIndex {
   func update(_ entry: Entry, from old: [Part], to new: [Part]) {
     var (start, oldEnd, newEnd) = (0, old.count, new.count)
     while start < min(oldEnd, newEnd) && old[start].rows == new[start].rows { start += 1 }
-    while start < min(oldEnd, newEnd) && old[oldEnd - 1].rows == new[newEnd - 1].rows { (oldEnd, newEnd) = (oldEnd - 1, newEnd - 1) }
+    while start < min(oldEnd, newEnd) && old[oldEnd - 1].rows == new[newEnd - 1].rows {
+      (oldEnd, newEnd) = (oldEnd - 1, newEnd - 1)
+    }
     var (old, new) = (old[start..<oldEnd], new[start..<newEnd])
     if old.count == new.count {
       let changed = old.indices.filter { !renewIfSameRows(old[$0].rows ?? [], new[$0].rows ?? []) }

@@ -57,11 +57,26 @@ extension ChangeDraft {
 
   /// Takes in the entities of a row that has come by itself, and returns the row as it is to be stored.
   func takeIn(_ row: any Sendable, stamp: Stamp) -> any Sendable {
-    let copies = EntityCopy.all(in: row, stamp: stamp)
+    var copies = EntityCopy.all(in: row, stamp: stamp)
+    if let replyWindow { doubt(&copies, in: replyWindow) }
     arrivedRows.formUnion(copies.map(\.key.hash))
     let resolution = resolve(copies)
     follow(resolution, alsoIn: [])
     return resolution.replacements.isEmpty ? row : Self.apply(resolution.replacements, toRow: row)
+  }
+
+  /// An entity inside a reply may be from before or after a change that came while the reply was on its way. It gives way.
+  private func doubt(_ copies: inout [EntityCopy], in window: Range<Stamp>) {
+    let hashes = Set(copies.dropFirst().map(\.key.hash))
+    let changed = readings(of: hashes).filter { window.contains($0.value.stamp) }
+    let held = heldCopies(of: Set(copies.map(\.key).filter { changed[$0.hash] != nil }))
+    for (index, copy) in copies.enumerated().dropFirst() {
+      guard let held = held[copy.key], copy.entity.isNewerByVersion(than: held.entity) == nil,
+        !isEqual(merge(copy, with: held), held)
+      else { continue }
+      copies[index].stamp = window.lowerBound
+      doubtedRows.insert(copy.key.hash)
+    }
   }
 
   /// Spreads what the app's code has made of an entry's entities, which were those of `old`.
@@ -117,7 +132,7 @@ extension ChangeDraft {
   private func resolve(_ copies: [EntityCopy]) -> Resolution {
     let groups = Dictionary(grouping: copies, by: \.key)
     let held = heldCopies(of: Set(groups.keys))
-    
+
     var resolution = Resolution()
     for (key, group) in groups {
       var arriving = group[0]
@@ -158,7 +173,8 @@ extension ChangeDraft {
     var resolution = Resolution()
     for (key, change) in changes {
       // One that differs only by the entities inside it is no newer itself, and must not win over a push of its own.
-      let inner = change.earlier == nil || changes.count == 1 ? [] : EntityCopy.all(in: change.copy.entity, stamp: 0).dropFirst()
+      let inner =
+        change.earlier == nil || changes.count == 1 ? [] : EntityCopy.all(in: change.copy.entity, stamp: 0).dropFirst()
       let replacements = inner.filter { changes[$0.key] != nil }.map { RowChange($0.key, .replace($0.entity)) }
       if !replacements.isEmpty, let earlier = change.earlier?.entity,
         HiddenChange.between(Self.apply(replacements, toRow: earlier), change.copy.entity) == .none
@@ -187,7 +203,8 @@ extension ChangeDraft {
 
   private func merge(_ first: EntityCopy, with second: EntityCopy) -> EntityCopy {
     guard !losesToItself else {
-      engine.environment.warn("merging(_:) of \(first.key) seems to write to the cache, so the newer copy is taken whole.")
+      engine.environment.warn(
+        "merging(_:) of \(first.key) seems to write to the cache, so the newer copy is taken whole.")
       return first.stamp >= second.stamp ? first : second
     }
     return first.merged(with: second, warn: engine.environment.warn)

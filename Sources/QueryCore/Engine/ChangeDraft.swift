@@ -35,6 +35,11 @@ final class ChangeDraft {
   /// Entities of initial data that were replaced by held copies, and so show no pending edit.
   var replacedInitialRows: Set<Int> = []
 
+  /// For a mutation's reply, the time during which that was on its way.
+  var replyWindow: Range<Stamp>?
+  /// The entities of that reply which were not taken in, although they may be the latest.
+  var doubtedRows: Set<Int> = []
+
   /// Whether an entity that is `==` to the held copy counts as unchanged.
   var trustsEquality: Bool = true
 

@@ -11,9 +11,16 @@ struct SettlementPlanner {
       accountForSavedRows(editableBy: mutation.plan.edits + reply.edits)
       settlement.untouched = untouchedEntries()
       for operation in reply.operations { add(operation, to: &settlement) }
-      settlement.finish = { [engine] entries, entityWrites, stamp in
-        engine.rowKeeper.mergeConfirmedEdits(of: entries, stamp: stamp - 1)
-        if !entityWrites.isEmpty { engine.writeRunner.writeReply(entityWrites, stamp: stamp) }
+      let sentAt = engine.read { _ in mutation.sentAt }
+      settlement.finish = { [engine] entries, entityWrites, stamp, unsaved in
+        let confirmedAt = stamp - 1
+        engine.rowKeeper.mergeConfirmedEdits(of: entries, stamp: confirmedAt)
+        if !entityWrites.isEmpty {
+          engine.writeRunner.writeReply(
+            entityWrites, stamp: stamp, window: min(sentAt ?? .max, confirmedAt)..<confirmedAt)
+        }
+        guard !unsaved.isEmpty else { return }
+        engine.transition { for entry in unsaved where entry.isCached { $0.cache.publisher.save(entry) } }
       }
     case .failure:
       // A mutation that the server refused has changed nothing there.

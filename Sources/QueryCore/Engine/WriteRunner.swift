@@ -26,9 +26,9 @@ struct WriteRunner {
     _ = make(PushedWrite(operations, stamp: stamp), behind: nil)
   }
 
-  /// Writes rows that a mutation's reply brought at `stamp`. They wait for nothing.
-  func writeReply(_ edits: [Edit], stamp: Stamp) {
-    _ = make(PushedWrite(edits.map(CacheWrites.Operation.edit), stamp: stamp), behind: nil, isReply: true)
+  /// Writes rows that a mutation's reply brought at `stamp`, having been on its way during `window`. They wait for nothing.
+  func writeReply(_ edits: [Edit], stamp: Stamp, window: Range<Stamp>) {
+    _ = make(PushedWrite(edits.map(CacheWrites.Operation.edit), stamp: stamp), behind: nil, replyWindow: window)
   }
 
   /// Tries the writes that have been waiting again, in order.
@@ -53,13 +53,18 @@ struct WriteRunner {
   }
 
   /// False if it has to wait.
-  private func make(_ write: PushedWrite, behind earlier: WaitingWrites.Claims?, isReply: Bool = false) -> Bool {
-    engine.withDraft(outlastsPushes: isReply) { draft in
+  private func make(_ write: PushedWrite, behind earlier: WaitingWrites.Claims?, replyWindow: Range<Stamp>? = nil)
+    -> Bool
+  {
+    let isReply = replyWindow != nil
+    return engine.withDraft(outlastsPushes: isReply) { draft in
+      draft.replyWindow = replyWindow
       // The app has said that this has changed, so no `==` may hide it.
       draft.trustsEquality = false
       let confirmed = engine.read { _ in write.awaited.filter { $0.state == .confirmed } }.flatMap(\.edits)
       var plan = Plan(hasWaited: earlier != nil)
       for operation in write.operations { add(operation, of: write, after: confirmed, to: &plan, draft) }
+      if !draft.doubtedRows.isEmpty { plan.invalidated += draft.holders(of: draft.doubtedRows).map { ($0, .mutation) } }
       plan.footprint.entries.formUnion(draft.changed)
       if write.operations.contains(where: { $0.edit != nil }) { plan.footprint.rows.formUnion(draft.stamps.keys) }
       return draft.ifCurrent { components in
@@ -129,7 +134,9 @@ struct WriteRunner {
         plan.footprint.rewritten.formUnion(targets)
         plan.edited.formUnion(targets)
         draft.read(targets)
-        let changes = targets.compactMap { entry in draft.revision(of: entry).map { (entry, $0, $0.applying([edit.change])) } }
+        let changes = targets.compactMap { entry in
+          draft.revision(of: entry).map { (entry, $0, $0.applying([edit.change])) }
+        }
         draft.rewrite(changes, origin: nil, stamp: write.stamp)
       } else {
         // The closure may be that mutation's own change, which would then count twice.

@@ -15,8 +15,8 @@ struct Settlement {
   /// Its changes to entities, each with the entries that it concerns.
   var entityWrites: [(edit: Edit, entries: [Entry])] = []
   /// Makes confirmed edits part of the entries' values, and then writes those of the entities that may be written, as of a
-  /// stamp. It is app code, and so follows the transition.
-  var finish: (_ entries: [Entry], _ entityWrites: [Edit], Stamp) -> Void = { _, _, _ in }
+  /// stamp. Last, it saves `unsaved`. It is app code, and so follows the transition.
+  var finish: (_ entries: [Entry], _ entityWrites: [Edit], Stamp, _ unsaved: [Entry]) -> Void = { _, _, _, _ in }
 }
 
 /// Brings the outcome of a mutation into the cache.
@@ -83,7 +83,10 @@ struct Settler {
     // Entities cannot wait for a refetch to end their confirmed edits, as any other entry may bring a later copy first.
     let merged = affected.filter { $0.kind.shape.holdsEntities }.union(settlement.writes.map(\.entry))
     if !merged.isEmpty || !entityWrites.isEmpty {
-      transition.afterUnlock { settlement.finish(Array(merged), entityWrites.map(\.edit), now) }
+      // The mutation leaves the outbox now. If the app dies before its reply is saved too, these must not look fresh.
+      let unsaved = followers.filter { mutation.isDurable && $0.isCached }
+      for entry in unsaved { cache.publisher.save(.stale, of: entry) }
+      transition.afterUnlock { settlement.finish(Array(merged), entityWrites.map(\.edit), now, Array(unsaved)) }
     }
     invalidate(settlement.invalidations, andReconsider: affected)
   }

@@ -189,7 +189,11 @@
     tracker.change(new.changes(since: state)) {
       // Telling SwiftUI can run a view's update at once, and a handler may write. Either can have moved this observer on.
       guard generation.ofSubscription == before.ofSubscription, entry.stamp >= stamp || binding == nil else { return }
-      if generation.ofBinding == before.ofBinding { swap(&state, &new) } else if subscription != nil { state = project(entry) }
+      if generation.ofBinding == before.ofBinding {
+        swap(&state, &new)
+      } else if subscription != nil {
+        state = project(entry)
+      }
     }
   }
 

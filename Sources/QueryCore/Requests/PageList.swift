@@ -16,6 +16,14 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
       return fetched as? Page ?? page
     }
 
+    /// Whether it was fetched with this row, and shows all that followed. A page that was asked for again may have come with
+    /// new rows on top, which it does not show.
+    fileprivate func reaches(_ row: RowKey, by rows: Shape<Page>.List) -> Bool {
+      let fetched = rows.keys(fetchedPage)
+      guard let index = fetched.firstIndex(of: row) else { return false }
+      return !Set(rows.keys(page)).isDisjoint(with: fetched[...index])
+    }
+
     /// Changes the rows that it shows, and not its cursor.
     fileprivate mutating func show(_ changed: Page) {
       var notes = part.notes
@@ -150,9 +158,7 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     let keys = rows.keys(item.page)
     if next == nil {
       items.removeSubrange(position...)
-    } else if let last = keys.last,
-      let overlap = items[position...].firstIndex(where: { rows.keys($0.fetchedPage).contains(last) })
-    {
+    } else if let last = keys.last, let overlap = items[position...].firstIndex(where: { $0.reaches(last, by: rows) }) {
       item.part.notes.gapAfter = cut(from: position, through: last, in: overlap, pageSize: keys.count)
     } else if let next {
       removeRunsPassed(by: Set(keys), from: position)

@@ -58,7 +58,9 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
     if removedCount > 0, let last = held.items.last, let rows = List.rows {
       let pageSize = max(1, rows.count(last.fetchedPage))
       // A merge leaves the old front page further down, where its parameter would bring the new front instead.
-      let own = held.items.indices.reversed().prefix { $0 == 0 || List.isEqual(held.items[$0].param, initialParam) != true }
+      let own = held.items.indices.reversed().prefix {
+        $0 == 0 || List.isEqual(held.items[$0].param, initialParam) != true
+      }
       for item in held.items.suffix(min(own.count, (removedCount + pageSize - 1) / pageSize)) {
         refetched.append(try await self.item(at: item.param, call, context))
       }

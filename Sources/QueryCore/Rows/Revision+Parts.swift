@@ -52,7 +52,9 @@ private protocol PagesWithParts {
 }
 
 extension InfiniteData: PagesWithParts {
-  fileprivate func applying(_ operation: inout some PartOperation, to parts: inout [Part], at indices: [Int]) -> AnyValue? {
+  fileprivate func applying(_ operation: inout some PartOperation, to parts: inout [Part], at indices: [Int])
+    -> AnyValue?
+  {
     let shape = Shape<Page>.shared
     var changedPages = pages
     var isChanged = false
@@ -72,12 +74,14 @@ extension InfiniteData: PagesWithParts {
 
   fileprivate func revision(_ box: AnyValue, following old: Revision, keepsCursors: Bool) -> Revision {
     let (oldPages, oldParts) = (old.value.open(Self.self).pages, old.withPageVersions.parts)
+    // Setting the very same pages again can only mean that objects in them have changed in place.
+    let isSetAgain = !keepsCursors && oldPages.elementsEqual(pages, by: HiddenChange.haveSameBytes)
     let parts = pages.indices.map { index in
       // Pages may have been added or dropped at either end.
       let same = [index, index + oldPages.count - pages.count].first {
         oldPages.indices.contains($0) && HiddenChange.haveSameBytes(oldPages[$0], pages[index])
       }
-      if let same { return oldParts[same] }
+      if let same, !isSetAgain { return oldParts[same] }
       guard oldPages.count == pages.count else { return Part(.newPage()) }
       var notes = oldParts[index].notes
       notes.noteChange(from: oldPages[index], to: pages[index], isAtEdge: index == 0 || index == pages.count - 1)

@@ -112,7 +112,9 @@ private final class RowChangeBatch: PartOperation, RowVisitor {
   }
 
   func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row> {
-    guard hashes.contains(hash), let candidates = changes[hash], let key = shape.identity?.key(row) else { return .unchanged }
+    guard hashes.contains(hash), let candidates = changes[hash], let key = shape.identity?.key(row) else {
+      return .unchanged
+    }
     var result: Row? = nil
     for change in candidates where change.key == key {
       switch change.action {

@@ -44,9 +44,10 @@ extension Revision {
 
 extension EntityCopy {
   /// The entities that a row is or holds, itself first.
-  static func all(in row: some Any, stamp: Stamp) -> [EntityCopy] {
+  static func all(in row: any Sendable, stamp: Stamp) -> [EntityCopy] {
     let collector = EntityCollector()
-    _ = RowWalk(visitor: collector).map(row)
+    func walk(_ row: some Sendable) { _ = RowWalk(visitor: collector).map(row) }
+    walk(row)
     return collector.copies.map { EntityCopy(key: $0.key, entity: $0.entity, stamp: stamp) }
   }
 }
@@ -121,7 +122,9 @@ private final class RowFinder: PartOperation, RowVisitor {
   }
 
   func apply<Page>(to page: Page, _ shape: Shape<Page>, part: inout Part) -> Page? {
-    if part.rows?.contains(where: { missing[$0.hash] != nil }) != false { _ = RowWalk(visitor: self).map(page, as: shape) }
+    if part.rows?.contains(where: { missing[$0.hash] != nil }) != false {
+      _ = RowWalk(visitor: self).map(page, as: shape)
+    }
     return nil
   }
 
