@@ -370,4 +370,34 @@ import Testing
     await world.wait(5)
     #expect(list.data?.map(\.likes) == [1, 0])
   }
+
+  @Test func aConfirmedDraftDoesNotSpreadOverALaterCopy() async {
+    let list = await world.open("list", [Story(id: 1)])
+    await world.likeStory(taking: 50)
+    await world.send(edits: { $0.insertRow(Story(id: 2), into: .key("list"), at: .end) })
+    await world.wait(5)
+    let detail = await world.open("detail", Story(id: 2, likes: 7))
+    list.seconds.value = 1_000
+    await world.wait(50)
+    #expect(detail.data?.likes == 7 && list.data?.map(\.likes) == [1, 7])
+  }
+
+  @Test func aRemovalThatIsConfirmedDuringAPageAsksForThatOnlyOnceMore() async {
+    let calls = Shared(0)
+    let request = InfiniteQueryRequest<[Book], Int>(
+      key: "feed",
+      fetch: { [world] first in
+        calls.update { $0 += 1 }
+        try await world.clock.sleep(for: .seconds(10))
+        return [Book(id: first), Book(id: first + 1)]
+      }, initialPageParam: 1, getNextPageParam: { page, _, _, _ in page.last.map { $0.id + 1 } })
+    let feed = InfiniteQueryObserver(client: world.client, request: request)
+    feed.subscribe()
+    await world.wait(10)
+    await world.begin { try await feed.fetchNextPage() }
+    await world.send(edits: { $0.removeRow(Book.self, id: 2) })
+    feed.unsubscribe()
+    await world.wait(200)
+    #expect(calls.value <= 4 && world.client.getQuery(key: "feed")?.fetchStatus == .idle)
+  }
 }

@@ -57,9 +57,14 @@ struct Arrival {
 
     private static func independentEdits(among layers: ArraySlice<Layer>, of entry: Entry, rows: RowIndex) -> [Layer] {
       var mayHaveAddedRows = false
-      var inserted: Set<Int> = []
+      var (inserted, edited): (Set<Int>, Set<Int>) = ([], [])
       return layers.filter { layer in
+        defer { if let row = layer.edit.row { edited.insert(row.key.hash) } }
         guard let row = layer.edit.heldRow else {
+          // An insertion keeps its order with other insertions and closures, and with the edits of its own row.
+          if layer.isConfirmed, !mayHaveAddedRows, let row = layer.edit.row, !edited.contains(row.key.hash) {
+            return true
+          }
           mayHaveAddedRows = true
           if let row = layer.edit.row { inserted.insert(row.key.hash) }
           return false

@@ -35,6 +35,10 @@ struct AnswerLander {
       let read: Context? = engine.transition { fetch.phase == .finished && !isWanted($0) ? nil : context(in: $0) }
       guard let context = read else { return () }
       var landing = prepare(answer, context, draft)
+      if landing.isOutdated {
+        // The next request goes by the entry's value, so that must have the confirmed edits which outdated this one.
+        engine.rowKeeper.mergeConfirmedEdits(of: [fetch.entry], stamp: call.stamp)
+      }
       let isLanded = draft.ifCurrent { components in
         guard components.fetches.rowLog.addedCount == context.logCount else { return false }
         guard isWanted(components) else { return true }
