@@ -51,6 +51,15 @@ extension LoopbackServer {
       }
     }
 
+    /// An event stream, whose text `write` sends in chunks. It ends cleanly when that returns.
+    public static func events(_ write: @escaping @Sendable (Writer) async throws -> Void) -> Self {
+      raw { writer in
+        try await writer.head(headers: ["Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"])
+        try await write(writer)
+        try await writer.chunk(Data())
+      }
+    }
+
     /// Full control of the bytes. The connection closes when `write` ends, so ending early cuts the reply off.
     public static func raw(_ write: @escaping @Sendable (Writer) async throws -> Void) -> Self { Self(write: write) }
 
@@ -83,6 +92,9 @@ extension LoopbackServer {
     public func chunk(_ data: Data) async throws {
       try await send(Data("\(String(data.count, radix: 16))\r\n".utf8) + data + Data("\r\n".utf8))
     }
+
+    /// Writes text as one chunk.
+    public func chunk(_ text: String) async throws { try await chunk(Data(text.utf8)) }
 
     /// Waits until the client hangs up or the server stops, and then throws.
     public func stall() async throws {

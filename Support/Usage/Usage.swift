@@ -294,3 +294,57 @@ nonisolated func backgroundWork(client: QueryClient) async throws {
     _ = try await QueryClientProvider.shared.queryClient.mutate(Like(), parameter: 1)
   } catch QueryError.cancelled {}
 }
+
+// MARK: Pushed data, and a streamed reply
+
+struct BookEvents: HttpEventSource {
+  var url: String { "/events" }
+  var covers: [QueryFilter] { [.type(BookQuery.self)] }
+
+  func write(_ event: ServerEvent, to cache: inout CacheWrites) throws {
+    if event.name == "deleted" { return cache.removeRow(Book.self, id: try event.decode()) }
+    cache.replaceRow(try event.decode(Book.self))
+  }
+}
+
+struct BookPoll: LiveSource {
+  var covers: [QueryFilter] { [.type(BookQuery.self)] }
+
+  func run(_ channel: LiveChannel) async throws {
+    channel.didConnect()
+    while true {
+      let book = try await API.book(1)
+      channel.write { $0.replaceRow(book) }
+    }
+  }
+}
+
+struct Summarize: HttpJsonMutationKey {
+  typealias Result = String
+  var url: String { "/summaries" }
+  func bodyData(for draft: Draft) -> Draft { draft }
+
+  func run(parameter draft: Draft) async throws -> String {
+    var summary = ""
+    for try await event in try await events(for: draft) {
+      summary += event.data
+      QueryContext.current?.reportPartial(summary)
+    }
+    return summary
+  }
+}
+
+struct LiveScreen: View {
+  @LiveUpdates(BookEvents()) private var live
+  @Mutation(Summarize()) private var summary
+
+  var body: some View {
+    VStack {
+      if live.status == .failed { Button("Reconnect") { live.reconnect() } }
+      Text($summary.data ?? $summary.partialData ?? "")
+    }
+    .attach(_live)
+  }
+}
+
+@MainActor func follow(with client: QueryClient) -> LiveConnection { client.follow(BookPoll()) }

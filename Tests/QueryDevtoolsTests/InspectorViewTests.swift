@@ -29,6 +29,23 @@ private struct NoteView: View {
     #expect(host.problems.isEmpty)
   }
 
+  @Test func itListsConnectionsWithTheirStatus() async throws {
+    struct Room: LiveSource {
+      let id: Int
+      var covers: [QueryFilter] { [] }
+      func run(_ channel: LiveChannel) {}
+    }
+    let server = test.stubs.play(Room(id: 1))
+    let connection = test.client.follow(Room(id: 1))
+    let host = await start()
+    try await tap("Queries", in: host)
+    #expect(host.text.contains("Room(id: 1)") && host.text.contains("connecting, 1 follower"))
+    server.connect(resumed: true)
+    await test.advance(by: .seconds(1))
+    await host.settle { await test.settle() }
+    #expect(connection.status == .connected && host.text.contains("connected, 1 follower"))
+  }
+
   @Test func itListsEntriesAndActsOnThem() async throws {
     let host = await start()
     #expect(host.lines == ["secret 1", "[Queries]"])

@@ -35,6 +35,26 @@ import Testing
     #expect(tag?.prefix(1) == ["tagged": "\"", "zipped": "W"][folder])
   }
 
+  @MainActor @Test func resumesAnEventStreamWithNothingLostOrRepeated() async throws {
+    let room = UUID().uuidString
+    let publisher = MutationObserver(
+      client: QueryClient(), key: Publish(url: "\(Nginx.url ?? "")/publish?room=\(room)"))
+    let network = NetworkMonitor(isConnected: true)
+    let reader = QueryClient(network: network)
+    reader.http = HTTPConfiguration(baseURL: Nginx.url)
+    reader.setQueryData(Numbers(), data: [])
+    let connection = reader.follow(NumberEvents(url: "/events?room=\(room)"))
+    for number in 1...5 { try await publisher.mutateAsync(parameter: number) }
+    #expect(try await reader.numbers(through: 5) == Array(1...5))
+    network.isConnected = false
+    for number in 6...10 { try await publisher.mutateAsync(parameter: number) }
+    #expect(connection.status == .paused && reader.getQueryData(Numbers()) == Array(1...5))
+    network.isConnected = true
+    for number in 11...15 { try await publisher.mutateAsync(parameter: number) }
+    #expect(try await reader.numbers(through: 15) == Array(1...15))
+    #expect(connection.status == .connected)
+  }
+
   @Test func decompressesWithinTheLimit() async throws {
     let books = Array(repeating: Book.emma, count: 5000)
     try Nginx.publish(books, at: "/zipped/many.json", age: 100)
@@ -89,4 +109,10 @@ private enum Nginx {
     try JSONEncoder().encode(books).write(to: URL(fileURLWithPath: file))
     try FileManager.default.setAttributes([.modificationDate: Date(timeIntervalSinceNow: -age)], ofItemAtPath: file)
   }
+}
+
+private struct Publish: HttpJsonMutationKey {
+  typealias Result = NoContent
+  let url: String
+  func bodyData(for number: Int) -> Int { number }
 }

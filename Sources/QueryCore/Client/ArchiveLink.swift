@@ -59,6 +59,8 @@ package final class ArchiveLink: Sendable {
     // Screens that the last account left empty load for this one. In a later turn, by when the app has set its token.
     engine.transition(.deferred) { components in
       components.subscriptions.trigger(\.refetchOnAppear, cause: .appear) { $0.details.removedAt > 0 }
+      guard !components.live.all.isEmpty else { return }
+      components.mailbox.post { [weak self] in self?.ifAttached { $0.live.accountDidOpen() } }
     }
   }
 

@@ -15,6 +15,7 @@ final class Components {
   let previousData: PreviousDataRegistry
   let mutations: MutationScheduler
   let writes: WaitingWrites
+  let live: LiveScheduler
   let waits: WaitGraph
 
   init(time: any TimeSource, settings: SettingsCache) {
@@ -35,6 +36,9 @@ final class Components {
       jobs: jobs, device: device, mailbox: mailbox, events: events, journal: journal, subscriptions: subscriptions,
       settler: Settler(transition: transition, cache: cache, fetches: fetches, previousData: previousData))
     writes = WaitingWrites(transition: transition, cache: cache)
+    live = LiveScheduler(
+      transition: transition, timers: timers, jobs: jobs, device: device, mailbox: mailbox, cache: cache,
+      fetches: fetches)
     waits = WaitGraph(fetches: fetches, mutations: mutations)
   }
 
@@ -48,6 +52,8 @@ final class Components {
       case let subscription as Subscription: subscriptions.timerDidFire(for: subscription)
       case let fetch as Fetch: fetches.attempt(fetch)
       case let mutation as Mutation: mutations.attempt(mutation)
+      case let job as LiveJob: live.attempt(job)
+      case let connection as SharedConnection: live.close(connection)
       default: break
       }
     }
@@ -56,6 +62,7 @@ final class Components {
   func setOnline(_ isOnline: Bool) {
     guard isOnline != device.isOnline else { return }
     device.isOnline = isOnline
+    live.deviceDidChange()
     if isOnline { mutations.networkDidReturn() }
   }
 
@@ -65,6 +72,7 @@ final class Components {
     if isForeground { fireDueTimers() }
     device.isForeground = isForeground
     subscriptions.foregroundDidChange()
+    live.deviceDidChange()
     guard isForeground else { return }
     mutations.appDidReturn()
     subscriptions.trigger(\.refetchOnSceneActive, cause: .foreground)
@@ -99,6 +107,7 @@ final class Components {
       cache.index.all.forEach(remove)
     }
     previousData.revokeAll()
+    live.didClear()
   }
 
   /// Lets go of the archive, and leaves it as it is. One account's data must not outlast its archive in memory, or it

@@ -167,6 +167,7 @@ final class Engine: LoadContext {
   private func launch(_ call: Call) {
     if let call = call as? FetchCall { call.adopt(spawn { await self.fetchRunner.run(call) }) }
     if let call = call as? MutationCall { call.adopt(mutationRunner.start(call)) }
+    if let call = call as? LiveCall { call.adopt(spawn { await self.liveRunner.run(call) }) }
   }
 
   // MARK: The main actor

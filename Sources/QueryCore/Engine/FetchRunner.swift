@@ -50,6 +50,8 @@ struct FetchRunner {
       guard components.jobs.close(call) else { return }
       guard let verdict else { return components.fetches.cancel(fetch.entry) }
       components.fetches.handle(error, of: fetch, verdict: verdict)
+      // Only a final failure still has one.
+      if let partial = fetch.partial { fetch.entry.details.failure = fetch.entry.details.failure?.leaving(partial) }
     }
   }
 

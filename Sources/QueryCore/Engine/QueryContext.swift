@@ -8,7 +8,7 @@ import Foundation
 /// }
 /// ```
 public final class QueryContext: Sendable {
-  /// The context of the fetcher, mutation or mutation callback that the current task belongs to.
+  /// The context of the fetcher, mutation, mutation callback or live source that the current task belongs to.
   public static var current: QueryContext? { storage }
 
   @TaskLocal static var storage: QueryContext?
@@ -43,10 +43,37 @@ public final class QueryContext: Sendable {
   /// For a mutation, a value that is the same in each of its tries, and after a relaunch. Nil in a fetcher.
   public var idempotencyKey: UUID? { (call as? MutationCall)?.mutation.id }
 
-  /// Reports how much of a mutation is done, from 0 to 1, to its observer. It does nothing in a fetcher.
+  /// Reports how much of this try is done, from 0 to 1, to the observers of its query or mutation.
   public func reportProgress(_ fraction: Double) {
-    guard let call = call as? MutationCall, !fraction.isNaN else { return }
-    engine.transition { $0.mutations.setProgress(min(max(fraction, 0), 1), of: call) }
+    guard !fraction.isNaN else { return }
+    report(.atOnce) { _ in call.job.fractionDone = min(max(fraction, 0), 1) }
+  }
+
+  /// Shows a value in the making, such as an answer so far, as the observers' `partialData`.
+  ///
+  /// It must be of the type that the fetcher or mutation returns. It is never cached or saved, and a burst of calls costs
+  /// one redraw. Once the try has been cancelled or restarted, this does nothing.
+  public func reportPartial<Value: Sendable>(_ value: Value) {
+    let kind = (call.job as? Fetch)?.entry.kind ?? Box<Value>.self
+    guard let partial = kind.boxing(value) else {
+      return engine.environment.warn("reportPartial was given \(Value.self), but its query holds \(kind.valueType).")
+    }
+    report(.deferred) { components in
+      components.transition.retire(call.job.partial)
+      call.job.partial = partial
+    }
+  }
+
+  private func report(_ delivery: Engine.Delivery, _ change: (Components) -> Void) {
+    engine.transition(delivery) { components in
+      guard call.job.call === call else { return }
+      change(components)
+      if let mutation = call.job as? Mutation { components.mutations.publish(mutation) }
+      guard let fetch = call.job as? Fetch else { return }
+      components.transition.retire(fetch.entry.details.fetch)
+      fetch.entry.details.fetch = fetch.activity
+      components.cache.publisher.publish(fetch.entry)
+    }
   }
 
   /// Runs app code in this context.

@@ -28,6 +28,8 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   var followsEntrySource: Bool = true
   /// When it left the queue. This is the stamp of its answer.
   var startedAt: Stamp = 0
+  /// When a live source that covers its entry last connected. An answer asked for earlier may lack a change.
+  var missesPushesUntil: Stamp = 0
   /// False once nobody is left to want it.
   var mayRetry: Bool = true
   /// It took the place of a request that was on its way.
@@ -61,7 +63,13 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   var activity: FetchActivity {
     FetchActivity(
       intent: intent, cause: cause, status: phase == .paused ? .paused : phase == .debouncing ? .idle : .fetching,
-      queuedIntents: queuedPages.map(\.intent), failureCount: failureCount, failureReason: failureReason)
+      queuedIntents: queuedPages.map(\.intent), failureCount: failureCount, failureReason: failureReason,
+      partial: partial, progress: fractionDone)
+  }
+
+  /// Whether a try's answer was asked for before a live source connected. A list's retry has earlier tries' pages too.
+  func mayMissPushes(in call: FetchCall) -> Bool {
+    (failureCount > 0 && progress != nil ? startedAt : call.stamp) < missesPushesUntil
   }
 
   override var isOrphaned: Bool { entry.details.removedAt > createdAt }
@@ -78,8 +86,12 @@ struct Landing {
   var isOutdated: Bool = false
   /// What has happened to one of its rows since it was asked for, that cannot be done again over it.
   var doubt: ArrivalRules.Situation.History?
-  /// It enters the cache, but as stale, and a refetch follows.
-  var needsRefetch: Bool = false
+  /// It enters the cache, but as stale, and a refetch follows. Read it under the lock.
+  var needsRefetch: Bool {
+    get { isKnownToBeBehind || (call.job as? Fetch)?.mayMissPushes(in: call) == true }
+    set { isKnownToBeBehind = newValue }
+  }
+  var isKnownToBeBehind: Bool = false
 
   var value: AnyValue? { if case .value(let revision)? = arrival?.content { revision.value } else { nil } }
 }

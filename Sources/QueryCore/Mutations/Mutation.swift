@@ -29,7 +29,6 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   var uncountedFailures: Int = 0
   /// When its first try started.
   var sentAt: Stamp?
-  var progress: Double?
   /// What observers are shown, once its callbacks have run. A cancelled one finishes without.
   var outcome: Result<AnyValue, any Error>?
   /// Whether it is on the list of mutations whose observers have yet to hear of a change.
@@ -93,6 +92,7 @@ struct MutationState: Sendable {
   let failureCount: Int
   let failureReason: (any Error)?
   let progress: Double?
+  let partial: AnyValue?
 
   init(_ mutation: Mutation, stamp: Stamp) {
     self.stamp = stamp
@@ -103,6 +103,7 @@ struct MutationState: Sendable {
     isPaused = mutation.isPaused
     failureCount = mutation.failureCount
     failureReason = mutation.failureReason
-    progress = mutation.progress
+    progress = mutation.fractionDone
+    partial = isPending || outcome?.error != nil ? mutation.partial : nil
   }
 }

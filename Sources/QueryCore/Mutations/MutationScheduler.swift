@@ -103,15 +103,8 @@ final class MutationScheduler {
     jobs.start(makeCall(of: mutation))
     mutation.sentAt = mutation.sentAt ?? transition.stamp()
     mutation.edits.state = .inFlight
-    mutation.progress = nil
     publish(mutation)
     events.report(.sent, of: mutation.pending)
-  }
-
-  func setProgress(_ fraction: Double, of call: MutationCall) {
-    guard call.mutation.call === call else { return }
-    call.mutation.progress = fraction
-    publish(call.mutation)
   }
 
   /// Deals with a failed try that uses no retry. False if the failure counts.
@@ -296,7 +289,7 @@ final class MutationScheduler {
     }
   }
 
-  private func publish(_ mutation: Mutation) {
+  func publish(_ mutation: Mutation) {
     guard mutation.receiver != nil else { return }
     mailbox.hasNews = true
     if !mutation.awaitsDelivery { undelivered.append(mutation) }

@@ -53,6 +53,9 @@ import Observation
   public var failureReason: (any Error)? { read(.failures).failureReason }
   /// How much of the current try is done, from 0 to 1, if it reports that through ``QueryContext``.
   public var progress: Double? { read(.progress).progress }
+  /// The reply in the making that the mutation has reported through ``QueryContext``. It is nil again at a retry or a
+  /// success, and stays after a final failure.
+  public var partialData: Value? { read(.partialData).partialData }
 
   // MARK: Actions
 

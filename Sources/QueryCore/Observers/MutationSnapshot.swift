@@ -35,6 +35,9 @@ public struct MutationSnapshot<Parameter: Sendable, Value: Sendable>: Sendable {
   public var failureReason: (any Error)? { state?.failureReason }
   /// How much of the current try is done, from 0 to 1, if it reports that through ``QueryContext``.
   public var progress: Double? { state?.progress }
+  /// The reply in the making that the mutation has reported through ``QueryContext``. It is nil again at a retry or a
+  /// success, and stays after a final failure.
+  public var partialData: Value? { state?.partial.flatMap { $0.base as? Value } }
 }
 
 extension MutationState {
@@ -52,6 +55,7 @@ extension MutationState {
     changes.insert(.isPaused, if: old?.isPaused ?? false != new?.isPaused ?? false)
     changes.insert(.failures, if: old?.failureCount ?? 0 != new?.failureCount ?? 0)
     changes.insert(.progress, if: old?.progress != new?.progress)
+    changes.insert(.partialData, if: old?.partial !== new?.partial)
     return changes
   }
 }

@@ -48,6 +48,8 @@ struct ObservedState: Sendable {
     changes.insert(.fetchStatus, if: entry.fetchStatus != old.entry.fetchStatus)
     changes.insert(.failures, if: hasNewFailure || entry.failureCount != old.entry.failureCount)
     changes.insert(.dataUpdatedAt, if: entry.updatedOn != old.entry.updatedOn)
+    changes.insert(.partialData, if: entry.partial !== old.entry.partial)
+    changes.insert(.progress, if: entry.fetch?.progress != old.entry.fetch?.progress)
     if gaps != nil || old.gaps != nil {
       let isFillingOthers = entry.fetch?.gapsBeingFilled ?? [] != old.entry.fetch?.gapsBeingFilled ?? []
       changes.insert(.gaps, if: gaps?.value != old.gaps?.value || hasNewFailure || isFillingOthers)

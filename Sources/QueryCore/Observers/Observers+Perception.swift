@@ -3,4 +3,5 @@
 
   extension QueryObserver: Perceptible {}
   extension MutationObserver: Perceptible {}
+  extension LiveConnection: Perceptible {}
 #endif

@@ -40,6 +40,13 @@ extension QueryObserver {
   public var dataUpdatedAt: Date? { read(.dataUpdatedAt).dataUpdatedAt }
   /// When the error was stored.
   public var errorUpdatedAt: Date? { read(.error).errorUpdatedAt }
+  /// The value in the making that the fetcher has reported through ``QueryContext``, after `select`. It is nil again at
+  /// a retry or a success, and stays after a final failure.
+  public var partialData: Value? {
+    QuerySnapshot(state: read(.partialData).state, selector: core.binding?.shaper?.selector).partialData
+  }
+  /// How much of the current try is done, from 0 to 1, if it reports that through ``QueryContext``.
+  public var progress: Double? { read(.progress).progress }
 
   func read(_ property: Properties) -> QuerySnapshot<Value> {
     core.tracker.access(property)

@@ -44,7 +44,7 @@ import Observation
   @discardableResult
   public final func onChange(_ listener: @escaping @MainActor (QuerySnapshot<Value>) -> Void) -> ListenerToken {
     core.tracker.listen { [weak self] in
-      if let self { listener(QuerySnapshot(state: core.state)) }
+      if let self { listener(QuerySnapshot(state: core.state, selector: core.binding?.shaper?.selector)) }
     }
   }
 

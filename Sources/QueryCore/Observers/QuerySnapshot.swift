@@ -3,6 +3,8 @@ import Foundation
 /// A query's state at one moment, as an observer shows it.
 public struct QuerySnapshot<Value: Sendable>: Sendable {
   let state: ObservedState
+  /// For the partial value, which is selected only if it is read.
+  var selector: QueryDefinition.Selector?
 
   /// The data after `select`, with any optimistic edits, or else a placeholder. An error leaves it in place.
   public var data: Value? { state.data?.open(Value.self) }
@@ -45,6 +47,11 @@ public struct QuerySnapshot<Value: Sendable>: Sendable {
   public var dataUpdatedAt: Date? { state.entry.updatedOn }
   /// When the error was stored.
   public var errorUpdatedAt: Date? { state.entry.failure?.date }
+  /// The value in the making that the fetcher has reported through ``QueryContext``, after `select`. It is nil again at
+  /// a retry or a success, and stays after a final failure.
+  public var partialData: Value? { state.entry.partial.map { (selector?.apply($0) ?? $0).open(Value.self) } }
+  /// How much of the current try is done, from 0 to 1, if it reports that through ``QueryContext``.
+  public var progress: Double? { state.entry.fetch?.progress }
 }
 
 // For a plain query these are all false.

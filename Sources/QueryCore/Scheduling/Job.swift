@@ -1,4 +1,4 @@
-/// Work that is tried, retried and paused: a fetch or a mutation. It owns a task only while it is calling.
+/// Work that is tried, retried and paused: a fetch, a mutation or a live source. It owns a task only while it is calling.
 ///
 /// Its timer is the start of its next try.
 class Job: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
@@ -22,6 +22,10 @@ class Job: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   final var call: Call?
   final var failureCount: Int = 0
   final var failureReason: (any Error)?
+  /// The value in the making that its try has reported. A final failure leaves it.
+  final var partial: AnyValue?
+  /// How much of its latest try is done, if that has said.
+  final var fractionDone: Double?
   /// A `clear` later than this takes away its right to write. A mutation that itself clears the client moves it on.
   final var validSince: Stamp
 

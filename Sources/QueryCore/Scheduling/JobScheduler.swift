@@ -40,6 +40,7 @@ final class JobScheduler {
     timers.cancel(call.job)
     call.job.phase = .calling
     call.job.call = call
+    call.job.fractionDone = nil
     transition.afterUnlock(.launch(call))
   }
 
@@ -55,6 +56,7 @@ final class JobScheduler {
   func suspend(_ job: Job, in phase: Job.Phase, for delay: Interval = .forever) {
     assert(job.call == nil, "A job that waits has no try running.")
     job.phase = phase
+    transition.retire(job.partial.take())
     timers.schedule(job, at: transition.now + delay)
   }
 

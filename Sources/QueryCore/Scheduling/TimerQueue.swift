@@ -1,4 +1,4 @@
-/// Something with one deadline in a ``TimerQueue``: an entry, a subscription or a job.
+/// Something with one deadline in a ``TimerQueue``: an entry, a subscription, a job or a connection.
 class Timed: Hashable, @unchecked Sendable {  // Guarded by the engine's lock, as its subclasses are.
   fileprivate(set) final var deadline: Instant = .never
   fileprivate final var position: Int32 = -1

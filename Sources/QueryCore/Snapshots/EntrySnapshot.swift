@@ -39,10 +39,12 @@ final class FetchActivity: Sendable {
   let queuedIntents: [FetchIntent]
   let failureCount: Int
   let failureReason: (any Error)?
+  let partial: AnyValue?
+  let progress: Double?
 
   init(
     intent: FetchIntent, cause: FetchCause, status: FetchStatus, queuedIntents: [FetchIntent], failureCount: Int,
-    failureReason: (any Error)?
+    failureReason: (any Error)?, partial: AnyValue?, progress: Double?
   ) {
     self.intent = intent
     self.cause = cause
@@ -50,6 +52,8 @@ final class FetchActivity: Sendable {
     self.queuedIntents = queuedIntents
     self.failureCount = failureCount
     self.failureReason = failureReason
+    self.partial = partial
+    self.progress = progress
   }
 }
 
@@ -59,12 +63,19 @@ final class Failure: Sendable {
   let date: Date
   let count: Int
   let intent: FetchIntent
+  /// As far as its last try got.
+  let partial: AnyValue?
 
-  init(error: any Error, date: Date, count: Int, intent: FetchIntent) {
+  init(error: any Error, date: Date, count: Int, intent: FetchIntent, partial: AnyValue? = nil) {
     self.error = error
     self.date = date
     self.count = count
     self.intent = intent
+    self.partial = partial
+  }
+
+  func leaving(_ partial: AnyValue) -> Failure {
+    Failure(error: error, date: date, count: count, intent: intent, partial: partial)
   }
 }
 
@@ -104,6 +115,7 @@ final class EntrySnapshot: Sendable {
   var fetchStatus: FetchStatus { fetch?.status ?? .idle }
   var failureCount: Int { fetch?.failureCount ?? failure?.count ?? 0 }
   var failureReason: (any Error)? { fetch == nil ? failure?.error : fetch?.failureReason }
+  var partial: AnyValue? { fetch == nil ? failure?.partial : fetch?.partial }
 
   func isStale(after staleTime: Interval) -> Bool { age.map { $0 >= staleTime && staleTime != .forever } ?? true }
 

@@ -24,6 +24,8 @@ public struct FetchCause: Sendable, Equatable, CustomStringConvertible {
   public static var invalidation: Self { Self(name: "invalidation") }
   /// A mutation that edited or invalidates the entry succeeded.
   public static var mutation: Self { Self(name: "mutation") }
+  /// A live source that covers the entry connected, or lost a push.
+  public static var catchUp: Self { Self(name: "catch-up") }
 
   private let name: String
   private var boxedFilter: Box<QueryFilter>?

@@ -11,6 +11,7 @@ import QueryPersistence
     var timeline: [TimelineRow] = []
     var mutations: [MutationRow] = []
     var outbox: [MutationRow]?
+    var connections: [ConnectionRow] = []
     var isOffline: Bool = false
   }
 
@@ -27,7 +28,7 @@ import QueryPersistence
   /// `forced`, where `deinit` can reach it.
   private let toLift: Locked<[ForcedState]> = Locked([])
   private let token: ListenerToken
-  /// Set while open. Ages, staleness and the outbox change without an event.
+  /// Set while open. Ages, staleness, connections and the outbox change without an event.
   private var ticker: (any Alarm)?
 
   package init(client: QueryClient) {
@@ -48,6 +49,8 @@ import QueryPersistence
   package var mutations: [MutationRow] { snapshot.mutations.filter { matches($0.title, $0.status) } }
   /// Oldest first. Nil if the client has no store.
   package var outbox: [MutationRow]? { snapshot.outbox?.filter { matches($0.title, $0.status) } }
+  /// Oldest first.
+  package var connections: [ConnectionRow] { snapshot.connections.filter { matches($0.title, $0.status) } }
 
   package var isOffline: Bool {
     get { snapshot.isOffline }
@@ -83,7 +86,8 @@ import QueryPersistence
     snapshot = Snapshot(
       entries: readEntries(at: now), timeline: recorder.newestFirst,
       mutations: client.mutationCache.pending().map { MutationRow($0, now: now) },
-      outbox: client.store?.outbox.map { MutationRow($0, now: now) }, isOffline: !client.network.isConnected)
+      outbox: client.store?.outbox.map { MutationRow($0, now: now) },
+      connections: client.liveConnections.map(ConnectionRow.init), isOffline: !client.network.isConnected)
   }
 
   private func readEntries(at now: Date) -> [EntryRow] {

@@ -20,7 +20,9 @@ struct InspectorView: View {
           Toggle("Offline", isOn: $model.isOffline)
         }
         switch pane {
-        case .queries: EntriesSection(model: model)
+        case .queries:
+          ConnectionsSection(model: model)
+          EntriesSection(model: model)
         case .timeline: TimelineSection(model: model)
         case .mutations: MutationsSections(model: model)
         }

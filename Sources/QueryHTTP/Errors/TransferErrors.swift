@@ -22,6 +22,20 @@ extension HTTPError {
     HTTPError(.responseTooLarge, "The reply is larger than maxResponseSize, which is \(limit) bytes.")
   }
 
+  static func eventTooLarge(limit: Int) -> HTTPError {
+    HTTPError(
+      .responseTooLarge, "An event or a line of the stream is larger than maxResponseSize, which is \(limit) bytes.")
+  }
+
+  static func notEventStream(_ response: HTTPResponse) -> HTTPError {
+    let type = response.contentType.isEmpty ? "has no Content-Type" : "is \(response.contentType.prefix(100))"
+    let isHTML = response.isWebPage || response.contentType.hasPrefix("text/html")
+    let hint = isHTML ? " The URL may be wrong, or the network may want a sign-in." : ""
+    return HTTPError(
+      isHTML ? .unexpectedHTML : .decoding, "The reply \(type), where text/event-stream was expected.\(hint)",
+      response: response)
+  }
+
   static func status(_ response: HTTPResponse, isRetryable: Bool) -> HTTPError {
     let name = statusNames[response.status].map { " (\($0))" } ?? ""
     let location = (300..<400).contains(response.status) ? response.headers["Location"] : nil

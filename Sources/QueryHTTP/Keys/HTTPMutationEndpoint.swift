@@ -28,17 +28,28 @@ extension HTTPMutationEndpoint {
   /// Does nothing.
   public func prepare(_ request: inout HTTPRequest, for parameter: Parameter) {}
 
-  /// A durable mutation sends the body that was encoded at its submission, and any other the one from `encode`.
   func send(_ parameter: Parameter, encode: () async throws -> RequestBody?) async throws -> Result {
+    let exchange = try await exchange(for: parameter, streams: false, encode: encode)
+    return try exchange.result(ofWrite: await exchange.send())
+  }
+
+  func events(for parameter: Parameter, encode: () async throws -> RequestBody?) async throws -> ServerEvents {
+    try await exchange(for: parameter, streams: true, encode: encode).events(isWrite: true)
+  }
+
+  /// A durable mutation sends the body that was encoded at its submission, and any other the one from `encode`.
+  private func exchange(for parameter: Parameter, streams: Bool, encode: () async throws -> RequestBody?) async throws
+    -> Exchange<Self>
+  {
     let payload = await QueryContext.current?.payload(for: self)
     let body = if let payload { RequestBody(payload: payload) } else { try await encode() }
     var exchange = try await Exchange(
-      self, url: url(for: parameter), queryItems: queryItems(for: parameter), body: body)
+      self, url: url(for: parameter), queryItems: queryItems(for: parameter), body: body, streams: streams)
     if let context = QueryContext.current {
       exchange.request.headers.setIfAbsent("Idempotency-Key", to: context.idempotencyKey?.uuidString)
       exchange.request.onUploadProgress = { context.reportProgress($0) }
     }
     try await prepare(&exchange.request, for: parameter)
-    return try exchange.result(ofWrite: await exchange.send())
+    return exchange
   }
 }

@@ -29,6 +29,11 @@ extension HttpMutationKey {
     try await send(parameter) { try await encodedBody(for: parameter) }
   }
 
+  /// Sends the request, and returns its reply as server-sent events. Call it from your own `run(parameter:)`.
+  public func events(for parameter: Parameter) async throws -> ServerEvents {
+    try await events(for: parameter) { try await encodedBody(for: parameter) }
+  }
+
   /// For the library's own use: encodes the body that every try of a durable mutation sends.
   public func _payloadEncoder(for parameter: Parameter) -> (@Sendable () async throws -> Data)? {
     { RequestBody.payload(of: try await encodedBody(for: parameter)) }

@@ -27,6 +27,11 @@ extension HttpQueryKey {
   public func run() async throws -> Result {
     try await Exchange(self, url: url, body: RequestBody(body, encoder: encoder)).fetch(for: self)
   }
+
+  /// Sends the request, and returns its reply as server-sent events. Call it from your own `run()`.
+  public func events() async throws -> ServerEvents {
+    try await Exchange(self, url: url, body: RequestBody(body, encoder: encoder), streams: true).events()
+  }
 }
 
 extension HttpQueryKey where Body == NoContent {

@@ -10,7 +10,10 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
 
   var time: any TimeSource { pipeline.caller.time }
 
-  init(_ endpoint: Endpoint, url address: String, queryItems: [URLQueryItem] = [], body: RequestBody?) async throws {
+  init(
+    _ endpoint: Endpoint, url address: String, queryItems: [URLQueryItem] = [], body: RequestBody?,
+    streams: Bool = false
+  ) async throws {
     guard !address.hasPrefix(URLBuilder.missingAddress) else {
       throw HTTPError(
         .invalidRequest,
@@ -20,10 +23,11 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
     let caller = try Caller()
     try await caller.confirmAccount()
     let configuration = try QueryClient.requireRunning().http
-    pipeline = Pipeline(for: endpoint, caller: caller, configuration: configuration)
+    pipeline = Pipeline(for: endpoint, caller: caller, configuration: configuration, streams: streams)
     deadline = caller.time.now + Interval(endpoint.deadline)
     let url = try URLBuilder.url(address, base: configuration.baseURL, queryItems: endpoint.queryItems + queryItems)
     var headers = configuration.trusts(url) ? configuration.headers : configuration.headers.withoutCredentials
+    if streams { headers["Accept"] = "text/event-stream" }
     headers.merge(try await endpoint.headers)
     headers.setIfAbsent("Accept", to: "application/json, */*;q=0.5")
     headers.setIfAbsent("Content-Type", to: body?.contentType)
@@ -44,9 +48,7 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
 
   func result(of response: HTTPResponse) throws -> Endpoint.Result {
     do {
-      guard endpoint.accepts(status: response.status) else {
-        throw HTTPError.status(response, isRetryable: endpoint.isRetryable(status: response.status))
-      }
+      try checkStatus(of: response)
       return try endpoint.decode(response)
     } catch let error as DecodingError {
       throw completed(HTTPError.decoding(Endpoint.Result.self, from: response, error))
@@ -57,6 +59,38 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
 
   /// The result of a mutation, which a redirect may have kept from being applied.
   func result(ofWrite response: HTTPResponse) throws -> Endpoint.Result {
+    try checkRedirect(ofWrite: response)
+    return try result(of: response)
+  }
+
+  /// Sends a request for server-sent events, and returns once the server has accepted it.
+  ///
+  /// Status 204 is an empty stream. With `needsStream` it is an error, as that is how a server says to stop reconnecting.
+  func events(isWrite: Bool = false, needsStream: Bool = false) async throws -> ServerEvents {
+    defer { pipeline.takeStream()?.cancel() }
+    let response = try await send()
+    if isWrite { try checkRedirect(ofWrite: response) }
+    do {
+      try checkStatus(of: response)
+      if response.status == 204 && needsStream {
+        throw HTTPError(.status, "The server answered 204, which asks not to connect again.", response: response)
+      }
+      guard response.isEventStream || response.status == 204 else { throw HTTPError.notEventStream(response) }
+    } catch let error as HTTPError {
+      throw completed(error)
+    }
+    // A body means that middleware has answered in the server's place.
+    return ServerEvents(
+      response: response, stream: response.body.isEmpty ? pipeline.takeStream() : nil,
+      maxEventSize: request.maxResponseSize, deadline: deadline, complete: { completed($0) })
+  }
+
+  private func checkStatus(of response: HTTPResponse) throws {
+    guard !endpoint.accepts(status: response.status) else { return }
+    throw HTTPError.status(response, isRetryable: endpoint.isRetryable(status: response.status))
+  }
+
+  private func checkRedirect(ofWrite response: HTTPResponse) throws {
     let record = pipeline.record
     if let redirect = record.redirect,
       redirect.losesWrite(
@@ -64,7 +98,6 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
     {
       throw completed(.lostWrite(redirect, response: response))
     }
-    return try result(of: response)
   }
 
   /// Every error leaves through here.

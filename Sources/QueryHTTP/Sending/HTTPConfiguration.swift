@@ -34,11 +34,11 @@ public struct HTTPConfiguration: Sendable {
   /// The most requests in flight to one origin. The default is 16.
   ///
   /// Further ones wait: mutations go first, then fetches that are awaited or on screen, then the rest. A token
-  /// refresh, a long poll and a request that has been out for ten seconds do not count.
+  /// refresh, a long poll, an event stream and a request that has been out for ten seconds do not count.
   public var maxRequestsPerOrigin: Int = 16
   /// The statuses after which another try may help. By default they are 408, 429 and 500 to 599.
   public var retryableStatuses: Set<Int> = passingFaults
-  /// The most bytes that a reply's body may have, after decompression. The default is 64 MB.
+  /// The most bytes that a reply's body, or one server-sent event, may have after decompression. The default is 64 MB.
   public var maxResponseSize: Int = defaultMaxResponseSize
   /// The longest wait that a `Retry-After` field can impose. The default is one hour.
   public var maxRetryAfter: Duration = .seconds(3600)

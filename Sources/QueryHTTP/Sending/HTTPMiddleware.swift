@@ -5,6 +5,8 @@
 ///       request.headers["X-Request-ID"] = UUID().uuidString
 ///       return try await next(request)
 ///     }
+///
+/// Of an event stream it sees the status and the header fields, and an empty body.
 public struct HTTPMiddleware: Sendable {
   /// Sends a request through the remaining steps, and returns the reply whatever its status.
   public typealias Next = @Sendable (HTTPRequest) async throws -> HTTPResponse

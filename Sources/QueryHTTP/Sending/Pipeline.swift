@@ -13,6 +13,8 @@ struct Pipeline: Sendable {
     var request: HTTPRequest?
     var redirect: Redirect?
     var secrets: Secrets = Secrets()
+    /// The rest of that reply, if it is an event stream. Middleware sees only its head.
+    var stream: ReplyStream?
   }
 
   let caller: Caller
@@ -20,12 +22,15 @@ struct Pipeline: Sendable {
   let decoder: JSONDecoder
   let usesAuthentication: Bool
   let isLongPoll: Bool
+  /// Whether the request is for server-sent events.
+  let streams: Bool
   /// The validator that made the request conditional. Only the finished request shows whether it holds.
   var validator: Validator?
 
   private let recorded: Locked<Record> = Locked(Record())
 
-  init(for endpoint: some HTTPEndpoint, caller: Caller, configuration: HTTPConfiguration) {
+  init(for endpoint: some HTTPEndpoint, caller: Caller, configuration: HTTPConfiguration, streams: Bool) {
+    self.streams = streams
     self.caller = caller
     self.configuration = configuration
     decoder = endpoint.decoder
@@ -34,6 +39,9 @@ struct Pipeline: Sendable {
   }
 
   var record: Record { recorded.withLock { $0 } }
+
+  /// Hands over the open stream, so that its transfer ends with its reader.
+  func takeStream() -> ReplyStream? { recorded.exchange(\.stream, with: nil) }
 
   func send(_ request: HTTPRequest) async throws -> HTTPResponse {
     let innermost: HTTPMiddleware.Next = { try await authenticate($0) }
@@ -55,7 +63,7 @@ struct Pipeline: Sendable {
   func withSlot(for request: HTTPRequest, _ send: () async throws -> HTTPResponse) async throws -> HTTPResponse {
     // A refresh may send its key through the client, and then only this tells that key from others.
     let mayBeRefresh = !usesAuthentication && configuration.authentication?.isRefreshing == true
-    guard !isLongPoll, !mayBeRefresh, let origin = Origin(request.url) else { return try await send() }
+    guard !isLongPoll, !streams, !mayBeRefresh, let origin = Origin(request.url) else { return try await send() }
     return try await caller.queue.withSlot(at: origin, limit: configuration.maxRequestsPerOrigin, for: caller, send)
   }
 
@@ -71,7 +79,7 @@ struct Pipeline: Sendable {
     try await caller.confirmAccount()
     let response: HTTPResponse
     do {
-      response = completed(try await configuration.transport.send(request), to: request)
+      response = completed(try await transfer(request), to: request)
     } catch {
       // URLSession and Alamofire each have an error of their own for cancellation.
       try Task.checkCancellation()
@@ -85,6 +93,15 @@ struct Pipeline: Sendable {
       record.redirect = Redirect(from: request, to: response)
     }
     return response.status < 400 ? response : record.secrets.hidden(in: response)
+  }
+
+  private func transfer(_ request: HTTPRequest) async throws -> HTTPResponse {
+    guard streams else { return try await configuration.transport.send(request) }
+    takeStream()?.cancel()
+    let stream = try ReplyStream(request, over: configuration.transport)
+    let response = try await stream.response()
+    if response.isSuccess && response.isEventStream { recorded.exchange(\.stream, with: stream) }
+    return response
   }
 
   private func completed(_ response: HTTPResponse, to request: HTTPRequest) -> HTTPResponse {

@@ -25,15 +25,7 @@
       let queue = session.rootQueue
       let turnedIntoGetBy = Locked<Int?>(nil)
       let transfer = session.request(URLRequest(request), interceptor: interceptor)
-        .redirect(
-          using: .modify { task, _, head in
-            let next = Self.redirect(task, head)
-            if let next, next.httpMethod != task.currentRequest?.httpMethod {
-              turnedIntoGetBy.withLock { $0 = head.statusCode }
-            }
-            return next
-          }
-        )
+        .redirect(using: Self.redirector(noting: turnedIntoGetBy))
         .cacheResponse(using: ResponseCacher.doNotCache)
         .validate(statusCode: 100..<400)
       transfer.uploadProgress(queue: queue) { request.onUploadProgress?($0.fractionCompleted) }
@@ -54,6 +46,55 @@
         return response
       } catch let error as URLError where redirectStatus != nil {
         throw HTTPError.connection(error, afterAnswer: true)
+      }
+    }
+
+    /// Streams the reply. The session's adapters apply, but a failed status is the client's to retry.
+    public func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+      let queue = session.rootQueue
+      let turnedIntoGetBy = Locked<Int?>(nil)
+      let (size, headCount) = (Locked(0), Locked(0))
+      let ending = Promise<HTTPResponse>()
+      let transfer = session.streamRequest(URLRequest(request), interceptor: interceptor)
+        .redirect(using: Self.redirector(noting: turnedIntoGetBy))
+        .cacheResponse(using: ResponseCacher.doNotCache)
+      transfer.uploadProgress(queue: queue) { request.onUploadProgress?($0.fractionCompleted) }
+      transfer.onHTTPResponse(on: queue) { head in
+        headCount.withLock { $0 += 1 }
+        // A retrier has sent it again after a break, and a second reply is no continuation of the first.
+        guard headCount.withLock({ $0 }) == 1 else { return ending.resolve(.failure(URLError(.networkConnectionLost))) }
+        var response = HTTPResponse(head)
+        response.turnedIntoGetBy = turnedIntoGetBy.withLock { $0 }
+        writer.begin(response)
+      }
+      transfer.responseStream(on: queue) { stream in
+        switch stream.event {
+        case .stream(.success(let bytes)):
+          guard headCount.withLock({ $0 }) == 1 else { return }
+          size.withLock { $0 += bytes.count }
+          do { try writer.write(bytes) } catch { ending.resolve(.failure(error)) }
+        case .complete(let end):
+          ending.resolve(
+            Result {
+              try HTTPResponse(
+                ending: request, head: end.response, body: Data(), streamedCount: size.withLock { $0 },
+                error: end.error.flatMap(Self.cause))
+            })
+        }
+      }
+      if !session.startRequestsImmediately { transfer.resume() }
+      defer { transfer.cancel() }
+      // A transfer ends without the test clock, so it stays busy rather than parking.
+      writer.begin(try await Work.$current.withValue(nil) { try await ending.value() })
+    }
+
+    private static func redirector(noting turnedIntoGetBy: Locked<Int?>) -> Redirector {
+      .modify { task, _, head in
+        let next = redirect(task, head)
+        if let next, next.httpMethod != task.currentRequest?.httpMethod {
+          turnedIntoGetBy.withLock { $0 = head.statusCode }
+        }
+        return next
       }
     }
 

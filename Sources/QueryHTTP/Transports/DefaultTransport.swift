@@ -11,6 +11,10 @@ struct DefaultTransport: HTTPTransport {
     try await Self.current().send(request)
   }
 
+  func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+    try await Self.current().stream(request, to: writer)
+  }
+
   private static func current() throws -> URLSessionTransport {
     let client = try QueryClient.requireRunning()
     let session = QueryContext.current?.session ?? client.session

@@ -41,18 +41,21 @@ extension HTTPResponse {
 }
 
 extension HTTPResponse {
-  /// The reply of a finished task. Throws unless it arrived whole.
-  init(ending request: HTTPRequest, head: HTTPURLResponse?, body: Data, error: (any Error)?) throws {
+  /// The reply of a finished task. Throws unless it arrived whole. `streamedCount` bytes were passed on, and not kept.
+  init(ending request: HTTPRequest, head: HTTPURLResponse?, body: Data, streamedCount: Int = 0, error: (any Error)?)
+    throws
+  {
+    let size = body.count + streamedCount
     if (error as? URLError)?.code == .httpTooManyRedirects { throw HTTPError.tooManyRedirects }
     guard let head else { throw error ?? URLError(.badServerResponse) }
     if let error {
       let code: URLError.Code? = (error as? URLError)?.code
-      throw code == nil || code == .timedOut ? error : HTTPError.cutOff(after: body.count)
+      throw code == nil || code == .timedOut ? error : HTTPError.cutOff(after: size)
     }
     self.init(head, body: body)
     // A redirect that is not followed may be handed over without its body.
-    if !(300..<400).contains(status), Int64(body.count) < announcedSize(for: request) ?? 0 {
-      throw HTTPError.cutOff(after: body.count)
+    if !(300..<400).contains(status), Int64(size) < announcedSize(for: request) ?? 0 {
+      throw HTTPError.cutOff(after: size)
     }
   }
 }

@@ -5,4 +5,17 @@
 public protocol HTTPTransport: Sendable {
   /// Returns the reply, whatever its status. A `URLError` that it throws becomes an `HTTPError`.
   func send(_ request: HTTPRequest) async throws -> HTTPResponse
+
+  /// Passes the reply to `writer` as it arrives, whatever its status, and returns at its end.
+  ///
+  /// It is needed only for server-sent events. `maxResponseSize` does not limit such a reply as a whole.
+  func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws
+}
+
+extension HTTPTransport {
+  /// Throws an `HTTPError` which says that this transport cannot stream.
+  public func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+    throw HTTPError(
+      .invalidRequest, "\(Self.self) cannot stream a reply, which server-sent events need. Give it stream(_:to:).")
+  }
 }

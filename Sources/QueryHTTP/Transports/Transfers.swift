@@ -10,16 +10,27 @@ final class Transfers: NSObject, URLSessionDataDelegate {
   private struct Transfer {
     let request: HTTPRequest
     let outcome: Promise<HTTPResponse> = Promise()
+    /// Takes the body of a success, in place of `body`.
+    let writer: HTTPStreamWriter?
     var body: Data = Data()
+    /// How many bytes have gone to `writer`. Nil unless it has taken the reply.
+    var streamedCount: Int?
+
+    mutating func stream(counting bytes: Data) -> HTTPStreamWriter? {
+      streamedCount? += bytes.count
+      return streamedCount == nil ? nil : writer
+    }
   }
 
   private let running: Locked<[Int: Transfer]> = Locked([:])
 
   /// One exchange, without following redirects.
-  func perform(_ request: HTTPRequest, in session: URLSession) async throws -> HTTPResponse {
+  func perform(_ request: HTTPRequest, in session: URLSession, streamingTo writer: HTTPStreamWriter?) async throws
+    -> HTTPResponse
+  {
     try Task.checkCancellation()
     let task = session.dataTask(with: URLRequest(request))
-    let transfer = Transfer(request: request)
+    let transfer = Transfer(request: request, writer: writer)
     running.withLock { $0[task.taskIdentifier] = transfer }
     task.resume()
     // It finds the transfer still running only if the wait was cancelled.
@@ -53,7 +64,9 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
     completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
   ) {
-    if let request = request(of: dataTask), let head = response as? HTTPURLResponse,
+    if let head = response as? HTTPURLResponse, let writer = beginStream(of: dataTask, answeredBy: head) {
+      writer.begin(HTTPResponse(head))
+    } else if let request = request(of: dataTask), let head = response as? HTTPURLResponse,
       HTTPResponse(head).announcesTooMuch(for: request)
     {
       abortAsTooLarge(dataTask)
@@ -62,6 +75,10 @@ final class Transfers: NSObject, URLSessionDataDelegate {
   }
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
+    if let writer = running.withLock({ $0[dataTask.taskIdentifier]?.stream(counting: data) }) {
+      do { try writer.write(data) } catch { abort(dataTask) { _ in error } }
+      return
+    }
     let isTooLarge = running.withLock { running in
       let id = dataTask.taskIdentifier
       guard let room = running[id].map({ $0.request.maxResponseSize - $0.body.count }) else { return false }
@@ -76,7 +93,8 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     transfer.outcome.resolve(
       Result {
         try HTTPResponse(
-          ending: transfer.request, head: task.response as? HTTPURLResponse, body: transfer.body, error: error)
+          ending: transfer.request, head: task.response as? HTTPURLResponse, body: transfer.body,
+          streamedCount: transfer.streamedCount ?? 0, error: error)
       })
   }
 
@@ -103,6 +121,15 @@ final class Transfers: NSObject, URLSessionDataDelegate {
 
   private func request(of task: URLSessionTask) -> HTTPRequest? {
     running.withLock { $0[task.taskIdentifier]?.request }
+  }
+
+  /// The writer that is to take a reply as it arrives, if any is.
+  private func beginStream(of task: URLSessionTask, answeredBy head: HTTPURLResponse) -> HTTPStreamWriter? {
+    running.withLock { running in
+      guard let writer = running[task.taskIdentifier]?.writer, HTTPResponse(head).isSuccess else { return nil }
+      running[task.taskIdentifier]?.streamedCount = 0
+      return writer
+    }
   }
 
   /// Whoever takes a transfer ends it, so it ends once.

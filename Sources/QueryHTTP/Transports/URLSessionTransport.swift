@@ -39,7 +39,15 @@ public final class URLSessionTransport: HTTPTransport {
   deinit { session.finishTasksAndInvalidate() }
 
   /// Sends the request, and follows up to 20 redirects.
-  public func send(_ request: HTTPRequest) async throws -> HTTPResponse {
+  public func send(_ request: HTTPRequest) async throws -> HTTPResponse { try await send(request, streamingTo: nil) }
+
+  /// Streams the reply, after up to 20 redirects.
+  public func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+    // Only a success is passed on as it arrives, as anything else may be a redirect.
+    writer.begin(try await send(request, streamingTo: writer))
+  }
+
+  private func send(_ request: HTTPRequest, streamingTo writer: HTTPStreamWriter?) async throws -> HTTPResponse {
     var hop = request
     hop.headers = additionalHeaders
     hop.headers.merge(request.headers)
@@ -48,7 +56,9 @@ public final class URLSessionTransport: HTTPTransport {
     for _ in 0...Self.maxRedirects {
       var response: HTTPResponse
       do {
-        response = try await perform(hop)
+        var writer = writer
+        writer?.turnedIntoGetBy = turnedIntoGetBy
+        response = try await perform(hop, streamingTo: writer)
       } catch let error as URLError where turnedIntoGetBy != nil {
         throw HTTPError.connection(error, afterAnswer: true)
       }
@@ -60,11 +70,11 @@ public final class URLSessionTransport: HTTPTransport {
     throw HTTPError.tooManyRedirects
   }
 
-  private func perform(_ request: HTTPRequest) async throws -> HTTPResponse {
+  private func perform(_ request: HTTPRequest, streamingTo writer: HTTPStreamWriter?) async throws -> HTTPResponse {
     #if canImport(FoundationNetworking)
       var request = request
       request.headers.setIfAbsent("Cookie", to: cookies?.field(for: request.url))
     #endif
-    return try await transfers.perform(request, in: session)
+    return try await transfers.perform(request, in: session, streamingTo: writer)
   }
 }

@@ -92,9 +92,16 @@ public struct QueryStubs: Sendable {
     set(replies, for: .closureMutation(parameter: ObjectIdentifier(type))) { $0.parameter(as: type) }
   }
 
+  // MARK: Live sources
+
+  /// Takes the place of a source's `run`, from its next run on, and returns the server's end of it.
+  public func play(_ source: some LiveSource) -> LiveStub { interceptor.liveStub(for: source) }
+
   // MARK: The rest
 
   /// Stubs every query and mutation that has no other stub, with `.loading`, a failure or `.original`.
+  ///
+  /// Unless that is `.original`, a live source that is not played counts as connected, and pushes nothing.
   public func replyToEverything(with replies: StubReply<RecordedCall, Never>...) {
     set(replies, for: .everything) { $0 }
   }

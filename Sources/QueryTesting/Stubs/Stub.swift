@@ -47,6 +47,9 @@ struct Stub {
     }
   }
 
+  /// Whether it settles on the app's own code.
+  var callsOriginal: Bool { if case .callOriginal? = replies.last?.action { true } else { false } }
+
   /// The key's next reply. The last one repeats.
   mutating func nextReply(for key: StubTarget) -> Reply {
     let position = positions[key] ?? 0

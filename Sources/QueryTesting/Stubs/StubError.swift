@@ -15,6 +15,10 @@ public struct StubError: Error, CustomStringConvertible, LocalizedError, RetryAd
     Self(description: "There is no stub for \(call). Add one with reply(to:with:).")
   }
 
+  static func missing(for source: any LiveSource) -> Self {
+    Self(description: "There is no stub for the live source \(source). Add one with play(_:).")
+  }
+
   static func mismatch(for call: RecordedCall, returns actual: Any.Type, expected: Any.Type) -> Self {
     Self(description: "The stub for \(call) returns \(actual), but the call expects \(expected).")
   }

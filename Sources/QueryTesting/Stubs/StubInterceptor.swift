@@ -1,5 +1,5 @@
 /// Records a client's calls, and answers them from its stubs.
-final class StubInterceptor: Interceptor {
+final class StubInterceptor: LiveInterceptor {
   struct Policy {
     /// Whether a call without a stub fails, and problems are kept for reporting.
     var isStrict: Bool
@@ -10,6 +10,7 @@ final class StubInterceptor: Interceptor {
 
   private struct State {
     var stubs: [StubTarget: Stub] = [:]
+    var liveStubs: [AnyHashable: LiveStub] = [:]
     var calls: [RecordedCall] = []
     var problems: [StubError] = []
   }
@@ -27,6 +28,14 @@ final class StubInterceptor: Interceptor {
 
   func setStub(_ stub: Stub?, for target: StubTarget) { state.exchange(\.stubs[target], with: stub) }
 
+  func liveStub(for source: some LiveSource) -> LiveStub {
+    state.withLock { state in
+      let stub = state.liveStubs[source] ?? LiveStub()
+      state.liveStubs[source] = stub
+      return stub
+    }
+  }
+
   func forgetCalls() { state.exchange(\.calls, with: []) }
 
   /// The calls that the stubs could not answer since this was last asked.
@@ -43,6 +52,16 @@ final class StubInterceptor: Interceptor {
     key: (any MutationKey)?, parameter: any Sendable, original: @Sendable () async throws -> Value
   ) async throws -> Value {
     try await answer(makeCall(mutationKey: key, parameter: .some(parameter)), original: original)
+  }
+
+  func run(_ source: any LiveSource, channel: LiveChannel) async throws {
+    let (stub, fallback) = state.withLock { ($0.liveStubs[AnyHashable(source)], $0.stubs[.everything]) }
+    if let stub { return try await stub.run(channel) }
+    if fallback == nil && policy.isStrict { throw noting(.missing(for: source)) }
+    guard fallback?.callsOriginal == false else { return try await source.run(channel) }
+    // A reply to everything is for the screen's data, so the source only stays out of the way.
+    channel.didConnect(resumed: true)
+    try await Promise<Void>().value()
   }
 
   private func makeCall(

@@ -15,6 +15,11 @@ extension MutationObserver: @preconcurrency ObservableObject {
   public var objectWillChange: ObservableObjectPublisher { tracker.objectWillChange }
 }
 
+extension LiveConnection: @preconcurrency ObservableObject {
+  /// Sends before any change of state, so that a child view can hold the connection as an `@ObservedObject`.
+  public var objectWillChange: ObservableObjectPublisher { tracker.objectWillChange }
+}
+
 /// An observer is its own identity, so `ForEach` can list those of ``Queries``.
 extension QueryObserver: Identifiable {}
 

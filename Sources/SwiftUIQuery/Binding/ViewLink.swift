@@ -19,6 +19,7 @@ import SwiftUI
   /// The boundary nearest above `attach`.
   private weak var attachedBoundary: ErrorSink?
   private weak var outerBoundary: ErrorSink?
+  private weak var connection: LiveConnection?
   private var client: QueryClient?
   /// False for the link of an observer that the app made.
   private var belongsToView: Bool = false
@@ -58,6 +59,14 @@ import SwiftUI
     adopt(observer.core)
     queries = { [weak query = observer.core] in query.map { [$0] } ?? [] }
     return observer
+  }
+
+  /// Gives a live connection the view's visibility.
+  func adopting(_ connection: LiveConnection) -> LiveConnection {
+    adopt(connection.tracker)
+    _ = connection.tracker.listen { [weak self] in self?.visibility.queryDidChange() }
+    self.connection = connection
+    return connection
   }
 
   func makeUnsharedKey() -> UnsharedKey {
@@ -129,6 +138,7 @@ import SwiftUI
 
   private func applyVisibility() {
     for query in queries() { query.setVisible(visibility.isVisible) }
+    connection?.setVisible(visibility.isVisible)
   }
 }
 
