@@ -10,6 +10,7 @@ extension Library {
     let found: (any Encodable)?
     switch (request.method, segments.map { Int($0) == nil ? $0 : ":id" }.joined(separator: "/")) {
     case ("GET", "feed"): found = page(after: request.query["after"].flatMap { Int($0) }, for: user)
+    case ("GET", "likes"): return listeners.add(user)
     case ("GET", "search"): found = search(request.query["q"] ?? "", for: user)
     case ("GET", "authors/:id"): found = authorName(id).map { ["name": $0] }
     case ("GET", "books/:id"): found = book(id, for: user)

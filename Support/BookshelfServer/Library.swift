@@ -38,6 +38,9 @@ struct Library {
     ("Madame Bovary", "Gustave Flaubert"), ("Don Quixote", "Miguel de Cervantes"), ("Candide", "Voltaire"),
   ].enumerated().map { Record(id: $0 + 1, title: $1.0, author: $1.1) }
 
+  /// Who hears of each like.
+  var listeners: Listeners = Listeners()
+
   var bookCount: Int { records.count }
 
   /// The page that follows a book. Any other cursor starts the feed.
@@ -65,6 +68,7 @@ struct Library {
   mutating func setLiked(_ isLiked: Bool, book id: Int, user: String) -> Book? {
     guard let index: Int = index(of: id) else { return nil }
     if isLiked { records[index].fans.insert(user) } else { records[index].fans.remove(user) }
+    listeners.send { [self] reader in book(id, for: reader) }
     return book(id, for: user)
   }
 

@@ -27,6 +27,7 @@
       try await signIn()
       try await browse()
       try await openBook()
+      try await hearOfLike()
       try await revisitBook()
       try await like()
       try await commentOffline()
@@ -43,7 +44,9 @@
       await show()
       try host.tap("Sign in")
       let requests = try await show(once: "Emma ♡ 0 >")
-      try check("the feed loaded one page", requests == ["POST /sessions → 200", "GET /feed?after=0 → 200"])
+      try check(
+        "the feed loaded one page, and the stream of likes is open",
+        Set(requests) == ["POST /sessions → 200", "GET /feed?after=0 → 200", "GET /likes → 200"])
     }
 
     private func browse() async throws {
@@ -69,14 +72,21 @@
           == ["GET /books/1 → 200", "GET /authors/1 → 503", "GET /authors/1 → 200"])
     }
 
-    private func revisitBook() async throws {
-      chapter("A revisit shows cached data at once, and refreshes it")
+    private func hearOfLike() async throws {
+      chapter("Another reader's like is pushed")
       try backToFeed()
       await server.like(book: 1, as: "grace")
+      try check("it took no request", await show(once: "Emma ♡ 1 >").isEmpty)
+    }
+
+    private func revisitBook() async throws {
+      chapter("A revisit shows cached data at once, and refreshes it")
       try openEmma()
-      try checkNow("the first frame is complete", shows: "by Jane Austen", "[Like 0]")
+      try checkNow("the first frame is complete", shows: "by Jane Austen", "[Like 1]")
       let requests = try await show(once: "[Like 1]")
-      try check("another reader's like arrived, and the author is still fresh", !requests.joined().contains("authors"))
+      try check(
+        "the book was asked for, and the author is still fresh",
+        requests.contains("GET /books/1 → 200") && !requests.joined().contains("authors"))
     }
 
     private func like() async throws {
@@ -113,7 +123,8 @@
       try backToFeed()
       try host.tap("Search")
       for term in ["m", "mo", "mob"] { try host.type(term, into: "Title") }
-      try check("three keystrokes made one request", await show(once: "Moby-Dick ♡ 0 >") == ["GET /search?q=mob → 200"])
+      let searches = try await show(once: "Moby-Dick ♡ 0 >").filter { $0.contains("/search") }
+      try check("three keystrokes made one request", searches == ["GET /search?q=mob → 200"])
     }
 
     private func catchUp() async throws {
@@ -170,6 +181,7 @@
       do {
         try await wait(for: "\"\(line)\"") {
           host.lines.contains(line) && client?.fetchingCount() == 0 && client?.mutationCache.pending().isEmpty == true
+            && client?.liveConnections.contains { $0.status == .connecting } == false
         }
       } catch {
         await show()

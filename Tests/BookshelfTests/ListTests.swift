@@ -14,6 +14,17 @@ import Testing
     #expect(app.lines.contains("Candide ♡ 0 >"))
   }
 
+  @Test func otherReadersLikesShowAsTheyHappen() async throws {
+    let app = try await RunningApp.signedIn()
+    await app.server.like(book: 1, as: "grace")
+    app.likes.connect()
+    #expect(await app.settle() == ["GET /feed?after=0 → 200"])
+    #expect(app.lines.contains("Emma ♡ 1 >"))
+    try app.push(#"{"id":1,"title":"Emma","likes":2,"isLiked":false}"#)
+    #expect(await app.settle().isEmpty)
+    #expect(app.lines.contains("Emma ♡ 2 >"))
+  }
+
   @Test func aFailedPageWaitsForItsButton() async throws {
     let app = try await RunningApp.signedIn()
     await app.server.spoilNext("GET /feed", with: .status(400))

@@ -1,10 +1,12 @@
-import Bookshelf
 import BookshelfServer
 import Foundation
 import HeadlessHost
+import QueryHTTP
 import QueryPersistence
 import QueryTesting
 import Testing
+
+@testable import Bookshelf
 
 /// The example app on virtual time, with a real server and a real store.
 @MainActor final class RunningApp {
@@ -15,6 +17,9 @@ import Testing
   private let address: String
 
   var lines: [String] { host.lines }
+
+  /// Played by hand, as settling would wait for a real stream to end.
+  var likes: LiveStub { test.stubs.play(LikeEvents()) }
 
   init() async throws {
     address = try await server.start()
@@ -93,7 +98,11 @@ import Testing
     return try await tap("Post")
   }
 
+  /// Pushes an event as the server's stream of likes would.
+  func push(_ json: String) throws { try likes.write { try LikeEvents().write(ServerEvent(data: json), to: &$0) } }
+
   private func launch() {
+    _ = likes
     host.show { RootView(account: Account(server: address, directory: directory, client: test.client)) }
   }
 }

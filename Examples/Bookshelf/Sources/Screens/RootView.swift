@@ -13,7 +13,7 @@ public struct RootView: View {
     ZStack {
       switch account.state {
       case .signedOut(let notice): SignInScreen(notice: notice)
-      case .signedIn: tabs
+      case .signedIn: SignedInTabs()
       case .signingOut: ProgressView()
       }
     }
@@ -23,13 +23,21 @@ public struct RootView: View {
       .queryInspector(account.client)
     #endif
   }
+}
 
-  private var tabs: some View {
+private struct SignedInTabs: View {
+  /// One connection keeps the likes on every screen up to date.
+  @LiveUpdates(LikeEvents()) private var likes: LiveConnection
+
+  var body: some View {
     TabView {
       NavigationStack { FeedScreen() }.tabItem { Label("Feed", systemImage: "books.vertical") }
       NavigationStack { SearchScreen() }.tabItem { Label("Search", systemImage: "magnifyingglass") }
     }
-    .safeAreaInset(edge: .top) { UnsentBanner() }
+    .safeAreaInset(edge: .top) {
+      UnsentBanner()
+      if likes.status == .failed { Button("Resume live likes") { likes.reconnect() }.font(.footnote) }
+    }
   }
 }
 
