@@ -104,6 +104,7 @@ struct MutationState: Sendable {
     failureCount = mutation.failureCount
     failureReason = mutation.failureReason
     progress = mutation.fractionDone
-    partial = isPending || outcome?.error != nil ? mutation.partial : nil
+    let hasFailed = if case .failure? = outcome { true } else { false }
+    partial = isPending || hasFailed ? mutation.partial : nil
   }
 }
