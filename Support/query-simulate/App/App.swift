@@ -15,10 +15,12 @@ import QueryTesting
 @MainActor final class App {
   let test: TestQueryClient
   let folder: URL
+  let socket: Socket
   private let setup: Setup
   private let keychain: Keychain
   private var numbers: [OutboxItem.ID: Int] = [:]
 
+  private(set) var live: LiveConnection?
   private(set) var screens: [Route: Screen] = [:]
   private(set) var problems: [StoreError] = []
   /// What the observer of each plain write says, which is all that shows how it ends.
@@ -35,6 +37,7 @@ import QueryTesting
     let options = QueryOptions(
       staleTime: .forever, gcTime: setup.collectsEagerly ? .seconds(1) : .seconds(300), retry: .fixed(count: 1))
     test = TestQueryClient(defaultOptions: options, date: date, recordsCalls: false)
+    socket = Socket(clock: test.clock)
     client.http = HTTPConfiguration(baseURL: Network.origin)
     network.connect(test)
     if setup.hasDeadlines { client.http.deadline = .seconds(30) }
@@ -68,6 +71,7 @@ import QueryTesting
     client.persist(account: account.rawValue, in: folder, mutations: [key]) { [weak self] in
       self?.problems.append($0)
     }
+    if setup.isLive && live == nil { live = client.follow(Socket.Source(socket: socket)) }
   }
 
   func signOut() async throws {
@@ -103,14 +107,16 @@ import QueryTesting
     plainWrites[write.number] = { observer.isPending ? .pending : observer.isError ? .failed : .succeeded }
   }
 
-  func take(_ push: Push) {
-    client.write { cache in
+  /// Writes a push through a channel, or else straight to the client.
+  func take(_ push: Push, through channel: LiveChannel? = nil) {
+    func write(to cache: inout CacheWrites) {
       if setup.hasEntities {
         push.write(as: AsEntities.self, to: &cache)
       } else {
         push.write(as: AsRows.self, to: &cache)
       }
     }
+    if let channel { channel.write(write) } else { client.write(write) }
   }
 
   /// The outbox, by the numbers of its writes.
@@ -145,7 +151,9 @@ import QueryTesting
   /// Ends its work and deletes its files. Nothing that it does from here on is seen.
   func dispose() async {
     routes.forEach(close)
+    live = nil
     try? await client.store?.close()
+    client.clear()
     await test.settle()
     try? FileManager.default.removeItem(at: folder)
   }

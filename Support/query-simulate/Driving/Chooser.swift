@@ -48,12 +48,15 @@ import QueryPersistence
     var dice = Dice(seed: seed)
     setup = Setup(&dice)
     length = 20 + dice.roll(60)
-    kinds = Kind.allCases.filter { !$0.isOptional || dice.oneIn(2) }.flatMap { Array(repeating: $0, count: $0.weight) }
+    let needed: Kind? = setup.isLive ? .changeElsewhere : nil
+    kinds = Kind.allCases.filter { !$0.isOptional || $0 == needed || dice.oneIn(2) }.flatMap {
+      Array(repeating: $0, count: $0.weight)
+    }
     mishaps = Self.mishaps.filter { _ in dice.oneIn(2) }
     fates =
       mishaps + Array(repeating: .answer, count: dice.pick([4, 10, 20]))
       + Array(repeating: .reachServer, count: 4)
-    news = [dice.pick(Step.News.allCases), dice.pick(Step.News.allCases)]
+    news = setup.isLive ? [.push] : [dice.pick(Step.News.allCases), dice.pick(Step.News.allCases)]
     hasPlainWrites = dice.oneIn(2)
     notes = (0...dice.roll(2)).map { _ in dice.pick([2, 4, 5]) }
     self.dice = dice
@@ -80,6 +83,8 @@ import QueryPersistence
   private mutating func step(_ kind: Kind, in run: Run, as account: Account) -> Step? {
     switch kind {
     case .request:
+      if run.app.socket.isConnecting && dice.oneIn(3) { return .connect }
+      if run.app.socket.channel != nil && dice.oneIn(20) { return .dropConnection(waits: dice.oneIn(3)) }
       if !run.server.running.isEmpty {
         if dice.oneIn(8) { return .finishSlowWrites }
         // Time for the write to be tried again, and to meet its first try on the server.

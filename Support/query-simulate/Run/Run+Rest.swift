@@ -75,6 +75,8 @@ extension Run {
     for _ in 0..<Self.patience {
       if let account, keychain.tokens[account] == nil {
         try await perform(.signIn(account, tokenFirst: true))
+      } else if app.socket.isConnecting {
+        try await perform(.connect)
       } else if let flight = network.flights.first {
         try await perform(.request(flight.label, .answer))
       } else if !server.running.isEmpty {

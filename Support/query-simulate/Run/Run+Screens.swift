@@ -16,7 +16,7 @@ extension Run {
 
     // A screen need not wait for the end of the run to be quiet.
     guard pending.isEmpty, state.isIdle, !state.hasError, server.running.isEmpty, !uninformed.contains(account),
-      !behind.contains(account)
+      !behind.contains(account), !missedPushes.contains(account)
     else { return }
     var truth = server.content(of: route, for: account)
     if route == .feed, app.feed?.hasMore() == true, let notes = truth?.notes {

@@ -6,6 +6,7 @@ import QueryTesting
 @MainActor final class Run {
   /// How long the store may put off saving what is not in the outbox.
   private static let saveDelay: Duration = .milliseconds(250)
+  private static let longestBackoff: Duration = .seconds(31)
 
   let setup: Setup
   let trace: Trace = Trace()
@@ -20,6 +21,8 @@ import QueryTesting
   var uninformed: Set<Account> = []
   /// The accounts with a change that only a refresh will show.
   var behind: Set<Account> = []
+  /// The accounts with a change that the live source must make up for when it next connects.
+  private(set) var missedPushes: Set<Account> = []
 
   private let folder: URL
   private var lastOutbox: [Int: OutboxItem] = [:]
@@ -119,6 +122,15 @@ import QueryTesting
 
     case (.request(let label, let fate), _):
       return try network.decide(fate, for: label)
+    case (.connect, let account?) where app.socket.isConnecting && network.isUp:
+      app.socket.connect()
+      missedPushes.remove(account)
+    case (.dropConnection(let waits), _) where app.socket.channel != nil:
+      app.socket.drop()
+      // The backoff is jittered, so either way it is over before anything else can happen.
+      await test.advance(by: waits ? Self.longestBackoff : .zero)
+      if !waits { app.live?.reconnect() }
+      trace.count(.droppedConnection)
     case (.finishSlowWrites, _) where !server.running.isEmpty:
       try server.finishRunning { _ in true }
     case (.expireToken, let account?):
@@ -127,6 +139,11 @@ import QueryTesting
       server.endSession(of: account)
     case (.changeElsewhere(let write, let news), let account?):
       try server.finishForgotten()
+      // A merged feed makes up only for new rows.
+      let isMissed = news == .push && setup.isLive && app.socket.channel == nil
+      if isMissed && setup.feedPolicy == .merge && !write.isCreate {
+        return false
+      }
       guard let receipt = server.apply(write, as: account) else { return false }
       tell(news, of: Push(write: write, receipt: receipt), as: account)
     default:
@@ -140,8 +157,11 @@ import QueryTesting
     case .notification:
       invalidateAll()
       trace.count(.notification)
+    case .push where setup.isLive && app.socket.channel == nil:
+      missedPushes.insert(account)
+      trace.count(.missedPush)
     case .push:
-      app.take(push)
+      app.take(push, through: app.socket.channel)
       lastUnsavedNews = now
       trace.count(.push)
     case .none:
@@ -249,6 +269,13 @@ import QueryTesting
     await app.test.advance(by: .milliseconds(1))
     while network.releaseFailure() { await app.test.settle() }
     try checkWrites()
+    // A connection that has ended writes nothing, or else this would show as another account's data.
+    if let channel = app.socket.deadChannel, let account {
+      let other = Profile(owner: account == .ann ? .bob : .ann)
+      app.take(
+        Push(write: Write(number: 0, author: other.owner, change: .setStatus), receipt: Receipt(profile: other)),
+        through: channel)
+    }
     try network.update()
     try checkScreens()
     try checkRefusals()

@@ -3,6 +3,8 @@ struct Setup: Codable, Hashable, CustomStringConvertible {
   enum FeedPolicy: Codable { case all, firstPage, merge }
 
   let hasEntities: Bool
+  /// If not, pushes are given to `client.write`.
+  let isLive: Bool
   let feedPolicy: FeedPolicy
   /// If not, the app has `alreadyApplied`.
   let honoursIdempotencyKeys: Bool
@@ -15,6 +17,7 @@ struct Setup: Codable, Hashable, CustomStringConvertible {
 
   init(_ dice: inout Dice) {
     hasEntities = dice.oneIn(2)
+    isLive = dice.oneIn(3)
     feedPolicy = dice.pick([.all, .firstPage, .merge, .merge])
     honoursIdempotencyKeys = !dice.oneIn(3)
     looksUpTokenByAccount = dice.oneIn(2)
@@ -25,7 +28,8 @@ struct Setup: Codable, Hashable, CustomStringConvertible {
 
   var description: String {
     [
-      hasEntities ? "entities" : "plain rows", "pageRefresh .\(feedPolicy)",
+      hasEntities ? "entities" : "plain rows", isLive ? "a live source" : "no live source",
+      "pageRefresh .\(feedPolicy)",
       honoursIdempotencyKeys ? "idempotency keys" : "alreadyApplied",
       looksUpTokenByAccount ? "a token for each account" : "one token", "gcTime \(collectsEagerly ? 1 : 300) s",
       hasDeadlines ? "deadlines" : "no deadlines", "retryLimit \(retryLimit)",
@@ -55,6 +59,9 @@ enum Step {
 
   // The network and the server.
   case request(String, Network.Fate)
+  case connect
+  /// Without `waits`, the app reconnects at once.
+  case dropConnection(waits: Bool)
   case finishSlowWrites
   case expireToken
   case endSession
@@ -88,6 +95,8 @@ extension Step: CustomStringConvertible {
     case .setNetwork(let isUp, let saysUp): "network \(isUp ? "up" : "down")\(isUp == saysUp ? "" : ", unnoticed")"
     case .killAndRelaunch: "kill and relaunch"
     case .request(let label, let fate): "\(label): \(fate)"
+    case .connect: "the live source connects"
+    case .dropConnection(let waits): "the live source drops, and \(waits ? "backs off" : "is reconnected")"
     case .finishSlowWrites: "the server finishes its slow writes"
     case .expireToken: "the token expires"
     case .endSession: "the server ends the session"

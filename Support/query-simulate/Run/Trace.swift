@@ -3,7 +3,7 @@ enum Fault: String, Codable, CaseIterable {
   case delayedReply, reordering, unreachableServer, droppedRequest, droppedReply, slowServer
   case redirectToSignIn, redirectToData, unauthorized, conflict, rateLimit, serverError, gatewayError
   case offline, unnoticedOffline, background, kill, killWhileSending, accountSwitch, signOut, refusedRefresh
-  case retriedWrite, discardedWrite, notification, push, silentChange, gap
+  case retriedWrite, discardedWrite, notification, push, silentChange, gap, droppedConnection, missedPush
 }
 
 /// A rule that a run broke.

@@ -27,33 +27,25 @@ import QueryTesting
     case replaceReply(status: Int)
   }
 
-  /// A task that is held where `settle()` takes it for asleep.
+  /// A request on its way.
   @MainActor final class Flight {
     let request: HTTPRequest
     let label: String
     fileprivate(set) var reply: HTTPResponse?
     fileprivate var outcome: Result<HTTPResponse, any Error>?
-    private var sleeper: Task<Void, any Error>?
+    fileprivate let gate: Gate = Gate()
 
     fileprivate init(_ request: HTTPRequest) {
       self.request = request
       label = "\(request.method) \(request.url.path)"
     }
 
-    fileprivate var isAbandoned: Bool { sleeper?.isCancelled == true }
+    fileprivate var isAbandoned: Bool { gate.isPassed }
 
     fileprivate func wait(on clock: TestClock) async throws -> HTTPResponse {
-      let sleeper = Task { try await clock.sleep(for: .hours(1_000_000)) }
-      self.sleeper = sleeper
-      _ = await withTaskCancellationHandler {
-        await sleeper.result
-      } onCancel: {
-        sleeper.cancel()
-      }
+      await gate.wait(on: clock)
       return try (outcome ?? .failure(CancellationError())).get()
     }
-
-    fileprivate func resume() { sleeper?.cancel() }
   }
 
   private struct Transport: HTTPTransport {
@@ -105,7 +97,7 @@ import QueryTesting
   func releaseFailure() -> Bool {
     failures = failures.filter { !$0.isAbandoned }.sorted { $0.label > $1.label }
     guard let next = failures.popLast() else { return false }
-    next.resume()
+    next.gate.open()
     return true
   }
 
@@ -151,7 +143,7 @@ import QueryTesting
       if let fault { trace.count(fault) }
       flights.removeAll { $0 === flight }
       flight.outcome = outcome
-      flight.resume()
+      flight.gate.open()
     }
 
     switch fate {
