@@ -394,4 +394,13 @@ import Testing
     await world.wait()
     #expect(a.data == [liked] && b.data == [liked])
   }
+
+  @Test func aValueThatAReplySetsDoesNotUndoANestedEntityThatChangedMeanwhile() async {
+    let profile = await world.open("profile", Member(id: 1))
+    await world.send(edits: { _ in }, reply: { $0.set(key: "detail", to: Story(id: 2)) })
+    profile.server.value = Member(id: 1, name: "Bea")
+    await world.push { $0.replaceRow(Member(id: 1, name: "Bea")) }
+    await world.wait(20)
+    #expect(profile.data?.name == "Bea" && world.client.getEntity(Story.self, id: 2)?.author.name == "Bea")
+  }
 }

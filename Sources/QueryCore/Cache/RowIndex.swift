@@ -6,6 +6,8 @@
 final class RowIndex {
   /// Why a value's rows have yet to be listed, which says how its entities compare with those that are held.
   enum Debt: Equatable {
+    /// A mutation's reply, which was on its way during this time.
+    case reply(Range<Stamp>)
     /// It came from the server, at this stamp unless its parts have their own.
     case server(Stamp)
     case initialData

@@ -21,7 +21,9 @@ extension ChangeDraft {
       return set(revision, of: entry, origin: origin, date: date)
     }
     let stamp: Stamp = if case .server(let stamp, _) = authority { stamp } else { 0 }
-    let (indexed, copies, problem) = revision.indexed(stamp: stamp)
+    let (indexed, found, problem) = revision.indexed(stamp: stamp)
+    var copies = found
+    if let replyWindow { doubt(&copies, in: replyWindow) }
     if let problem { engine.environment.warn(problem) }
     noteArrival(of: indexed, partsLacking: revision)
     let resolution =

@@ -78,12 +78,21 @@ struct RowKeeper {
         guard let working = draft.entries[entry], let debt = working.basis.debt, let revision = working.revision else {
           continue
         }
+        draft.replyWindow = if case .reply(let window) = debt { window } else { nil }
         let authority: ChangeDraft.Authority =
-          if case .server(let stamp) = debt { .server(stamp) } else { .initialData }
+          switch debt {
+          case .server(let stamp): .server(stamp)
+          case .reply(let window): .server(window.upperBound)
+          case .initialData, .reset: .initialData
+          }
         draft.put(revision, in: entry, by: authority, origin: nil)
       }
       // A view may be updating, as this is how a saved row gets to its first frame.
-      return draft.ifCurrent(.deferred) { draft.commit(in: $0) }
+      let doubted = draft.doubtedRows.isEmpty ? [] : draft.holders(of: draft.doubtedRows)
+      return draft.ifCurrent(.deferred) { components in
+        draft.commit(in: components)
+        for entry in doubted { components.fetches.invalidateWithoutRestart(entry, cause: .mutation) }
+      }
     }
   }
 }

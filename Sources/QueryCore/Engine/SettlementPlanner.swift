@@ -11,13 +11,13 @@ struct SettlementPlanner {
       accountForSavedRows(editableBy: mutation.plan.edits + reply.edits)
       settlement.untouched = untouchedEntries()
       for operation in reply.operations { add(operation, to: &settlement) }
-      let sentAt = engine.read { _ in mutation.sentAt }
+      let earliest = engine.read { _ in mutation.earliestReplyAt }
       settlement.finish = { [engine] entries, entityWrites, stamp, unsaved in
         let confirmedAt = stamp - 1
         engine.rowKeeper.mergeConfirmedEdits(of: entries, stamp: confirmedAt)
         if !entityWrites.isEmpty {
           engine.writeRunner.writeReply(
-            entityWrites, stamp: stamp, window: min(sentAt ?? .max, confirmedAt)..<confirmedAt)
+            entityWrites, stamp: stamp, window: min(earliest, confirmedAt)..<confirmedAt)
         }
         guard !unsaved.isEmpty else { return }
         engine.transition { for entry in unsaved where entry.isCached { $0.cache.publisher.save(entry) } }

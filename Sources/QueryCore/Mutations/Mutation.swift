@@ -50,6 +50,8 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   }
 
   /// It waits for the network, or for its turn.
+  /// How old its reply may be. After a doubt, that can be the server's record of any earlier try.
+  var earliestReplyAt: Stamp { isInDoubt ? 0 : sentAt ?? 0 }
   var isPaused: Bool { phase == .paused || phase == .queued }
   /// It is between tries, or before the first.
   var isWaiting: Bool { isPaused || phase == .waitingToRetry }

@@ -133,7 +133,10 @@ struct Settler {
       return true
     }
 
-    for (entry, value) in settlement.values { _ = offer(.value(Revision(value: value)), to: entry) }
+    for (entry, value) in settlement.values {
+      guard offer(.value(Revision(value: value)), to: entry), entry.isRowIndexed else { continue }
+      cache.rows.setDebt(.reply(mutation.earliestReplyAt..<transition.stamp()), of: entry)
+    }
     let reply = EditSet([], order: mutation.edits.order, state: .confirmed)
     for (entry, edit) in settlement.writes where offer(.edit(Layer(edit: edit, set: reply)), to: entry) {
       // A row of the reply goes over the mutation's own edits, which may have inserted it. Anything else replaces them.
