@@ -117,8 +117,10 @@ private final class RowFinder: PartOperation, RowVisitor {
     hashes = RowHashes(missing.keys)
   }
 
+  var isDone: Bool { missing.isEmpty }
+
   func concerns(_ part: Part, at index: Int, of count: Int) -> Bool {
-    !missing.isEmpty && part.mayHoldRow(among: hashes) && isIncluded(part)
+    !isDone && part.mayHoldRow(among: hashes) && isIncluded(part)
   }
 
   func apply<Page>(to page: Page, _ shape: Shape<Page>, part: inout Part) -> Page? {

@@ -13,6 +13,12 @@ enum Mapped<Value> {
 /// Decides about each row that a walk meets. The walk then goes on into the result.
 protocol RowVisitor: AnyObject {
   func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row>
+  /// A search has found all that it wanted, so the rest of a list can be skipped.
+  var isDone: Bool { get }
+}
+
+extension RowVisitor {
+  var isDone: Bool { false }
 }
 
 /// One pass over a value's rows, nested entities included, which lists them and may replace or remove any.
@@ -79,7 +85,9 @@ final class RowWalk {
     listDepth += 1
     defer { listDepth -= 1 }
     var result: [Element]? = nil
-    for (index, element) in list.enumerated() {
+    for index in list.indices {
+      if result == nil && visitor?.isDone == true { break }
+      let element = list[index]
       let mapped = map(element, as: shape, isInList: true)
       if case .unchanged = mapped {
         result?.append(element)
