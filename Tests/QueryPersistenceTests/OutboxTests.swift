@@ -154,6 +154,25 @@ import Testing
     #expect(app.store.outbox == [])
   }
 
+  @Test func aRetriedMutationKeepsItsNewPlaceAcrossARelaunch() async throws {
+    let first = Launch(scratch)
+    first.client.setQueryData(key: Screen.comments, data: ["old"])
+    first.server.update { $0.rejected = ["bad"] }
+    first.post("bad")
+    await first.test.settle()
+    first.test.isConnected = false
+    first.post("next")
+    await first.test.settle()
+    first.store.retry(try #require(first.store.outbox.first).id)
+    await first.test.settle()
+    #expect(first.comments == ["old", "next", "bad"])
+    try await first.quit()
+
+    let app = Launch(scratch)
+    await app.test.settle()
+    #expect(app.server.texts == ["next", "bad"])
+  }
+
   @Test func retryDuringTheFailuresCallbacksIsNotLost() async throws {
     struct Slow: DurableMutationKey {
       static let persistentName = "slow"

@@ -98,6 +98,12 @@ extension Connection {
     case .enqueue(let mutation):
       try enqueue(mutation)
     case .setFailure(let id, let failure):
+      if failure == nil {
+        // A retried mutation joins the end of the client's queue, and a relaunch must find it there too.
+        try run(
+          "UPDATE outbox SET position = (SELECT max(position) + 1 FROM outbox) WHERE id = ? AND failure IS NOT NULL",
+          [id.uuidString])
+      }
       try run(
         "UPDATE outbox SET failure = ?, failure_status = ?, failure_body = ? WHERE id = ?",
         [failure?.reason, failure?.status, failure?.body, id.uuidString])
