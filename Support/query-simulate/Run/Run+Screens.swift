@@ -18,6 +18,8 @@ extension Run {
     guard pending.isEmpty, state.isIdle, !state.hasError, server.running.isEmpty, !uninformed.contains(account),
       !behind.contains(account), !missedPushes.contains(account)
     else { return }
+    // A gap says that rows are missing. The end of the run fills it, and compares then.
+    guard route != .feed || app.feed?.hasGap() != true else { return }
     var truth = server.content(of: route, for: account)
     if route == .feed, app.feed?.hasMore() == true, let notes = truth?.notes {
       truth?.notes = Array(notes.prefix(content.notes.count))
