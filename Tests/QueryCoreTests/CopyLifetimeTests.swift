@@ -145,4 +145,22 @@ import Testing
     #expect(plain.data == Book(id: 2))
     #expect(edited.data == nil)
   }
+
+  @Test(arguments: [false, true]) func anAnswerThatWaitedForAMutationIsReleased(fails: Bool) async {
+    final class Answer: Sendable {}
+    struct Watch: Sendable { weak var answer: Answer? }
+    let answers = Shared<[Watch]>([])
+    let request = QueryRequest<Answer>(key: "held") {
+      let answer = Answer()
+      answers.update { $0.append(Watch(answer: answer)) }
+      return answer
+    }
+    await world.begin { [world] in _ = try await world.client.fetchQuery(request) }
+    await world.send(fails: fails, edits: { $0.edit(.key("held"), as: Answer.self) { _ in } })
+    await world.begin { [world] in await world.client.refetchQueries(key: "held") }
+    await world.wait(10)
+    world.client.clear()
+    await world.wait()
+    #expect(answers.value.count >= 2 && answers.value.allSatisfy { $0.answer == nil })
+  }
 }

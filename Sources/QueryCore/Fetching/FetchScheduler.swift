@@ -171,9 +171,15 @@ final class FetchScheduler {
     replacement.isRestart = running.isRestart || running.isUnderWay
     replacement.clearedFailure = running.clearedFailure
     swap(&replacement.queuedPages, &running.queuedPages)
-    jobs.stop(running)
+    stop(running)
     cache.publisher.report(.fetchCancelled, of: running.entry)
     start(replacement)
+  }
+
+  private func stop(_ fetch: Fetch) {
+    jobs.stop(fetch)
+    // An answer refers to its fetch, so the two would keep each other alive.
+    if let held = fetch.heldAnswer.take() { transition.retire(value: held) }
   }
 
   private func pause(_ fetch: Fetch) {
@@ -372,7 +378,7 @@ final class FetchScheduler {
   private func end(_ fetch: Fetch, with outcome: Result<AnyValue?, any Error>, as kind: QueryEvent.Kind) {
     let entry = fetch.entry
     assert(fetches[entry] === fetch, "Only an entry's current fetch can end.")
-    jobs.stop(fetch)
+    stop(fetch)
     fetches[entry] = nil
     if fetches.isEmpty && !rowLog.changes.isEmpty { transition.retire(value: rowLog.removeAll()) }
     transition.retire(entry.details.fetch.take())
