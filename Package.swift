@@ -8,9 +8,9 @@ import PackageDescription
   let sqlite: [Target.Dependency] = ["SQLite3"]
   let linuxTargets: [Target] = [
     .systemLibrary(name: "SQLite3", path: "Support/SQLite3", providers: [.apt(["libsqlite3-dev"])]),
-    .target(name: "Combine", path: "Support/Combine"),
-    .target(name: "SwiftUI", dependencies: ["Combine"], path: "Support/SwiftUI"),
-    .target(name: "HeadlessHost", dependencies: ["SwiftUI"], path: "Support/HeadlessHost"),
+    .target(name: "Combine", path: "Support/Apple/Combine"),
+    .target(name: "SwiftUI", dependencies: ["Combine"], path: "Support/Apple/SwiftUI"),
+    .target(name: "HeadlessHost", dependencies: ["SwiftUI"], path: "Support/Apple/HeadlessHost"),
     .testTarget(name: "SwiftUIQueryTests", dependencies: ["SwiftUIQuery", "QueryTesting", "HeadlessHost"]),
     .testTarget(
       name: "QueryDevtoolsTests", dependencies: ["QueryDevtools", "QueryPersistence", "QueryTesting", "HeadlessHost"]),
@@ -43,27 +43,27 @@ let libraries: [Target] = [
 ]
 
 let support: [Target] = [
-  .target(name: "LoopbackServer", path: "Support/LoopbackServer"),
+  .target(name: "LoopbackServer", path: "Support/Servers/LoopbackServer"),
   .target(
     name: "Bookshelf",
     dependencies: ["SwiftUIQuery", "QueryHTTP", "QueryPersistence", "QueryDevtools", "QueryTesting"],
     path: "Examples/Bookshelf/Sources"),
-  .target(name: "BookshelfServer", dependencies: ["LoopbackServer"], path: "Support/BookshelfServer"),
+  .target(name: "BookshelfServer", dependencies: ["LoopbackServer"], path: "Support/Servers/BookshelfServer"),
   .executableTarget(
-    name: "query-demo", dependencies: ["Bookshelf", "BookshelfServer"] + headlessHost, path: "Support/query-demo"),
+    name: "query-demo", dependencies: ["Bookshelf", "BookshelfServer"] + headlessHost, path: "Support/Tools/query-demo"),
   .executableTarget(
     name: "query-bench", dependencies: ["SwiftUIQuery", "QueryPersistence", "QueryTesting"] + headlessHost,
-    path: "Support/query-bench", exclude: ["tanstack.js"]),
+    path: "Support/Tools/query-bench", exclude: ["tanstack.js"]),
   .executableTarget(
-    name: "query-stress", dependencies: ["QueryPersistence", "QueryTesting"], path: "Support/query-stress"),
+    name: "query-stress", dependencies: ["QueryPersistence", "QueryTesting"], path: "Support/Tools/query-stress"),
   .executableTarget(
     name: "query-simulate", dependencies: ["QueryHTTP", "QueryPersistence", "QueryTesting"],
-    path: "Support/query-simulate"),
-  .target(name: "Replay", dependencies: ["QueryTesting"], path: "Support/Replay"),
-  .executableTarget(name: "query-replay", dependencies: ["Replay"], path: "Support/query-replay"),
+    path: "Support/Tools/query-simulate"),
+  .target(name: "Replay", dependencies: ["QueryTesting"], path: "Support/Tools/Replay"),
+  .executableTarget(name: "query-replay", dependencies: ["Replay"], path: "Support/Tools/query-replay"),
   .executableTarget(
     name: "query-kill-test", dependencies: ["QueryPersistence", "QueryHTTP", "LoopbackServer"] + sqlite,
-    path: "Support/query-kill-test"),
+    path: "Support/Tools/query-kill-test"),
 ]
 
 let tests: [Target] = [
