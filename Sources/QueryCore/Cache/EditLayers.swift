@@ -97,11 +97,19 @@ final class EditLayers {
     (set.state, set.entries) = (state, [])
     transition.retire(value: entries)
     guard state == .withdrawn else { return entries }
-    for entry in entries {
-      if entry.layers.contains(where: { $0.set === set && $0.isInValue }) { entry.details.holdsFailedEdit = true }
-      drop(from: entry) { $0.set === set }
-    }
+    for entry in entries { withdraw(from: entry) { $0 === set } }
     return entries
+  }
+
+  /// Call before withdrawing many sets. It takes the unsent ones off each entry in one pass, rather than one for each set.
+  func willWithdraw(_ sets: [EditSet]) {
+    let unsent = Set(sets.filter { $0.state == .unsent })
+    for entry in Set(unsent.lazy.flatMap(\.entries)) { withdraw(from: entry, where: unsent.contains) }
+  }
+
+  private func withdraw(from entry: Entry, where isWithdrawn: (EditSet) -> Bool) {
+    if entry.layers.contains(where: { $0.isInValue && isWithdrawn($0.set) }) { entry.details.holdsFailedEdit = true }
+    drop(from: entry) { isWithdrawn($0.set) }
   }
 
   /// Does nothing if the entry has the layer already.
@@ -139,7 +147,8 @@ final class EditLayers {
     guard let details = entry.existingDetails else { return }
     if details.overlay != nil || !details.layers.isEmpty {
       transition.retire(details.overlay)
-      details.overlay = EditedValue(base: entry.revision, changes: details.layers.changes).overlay
+      details.overlay =
+        EditedValue(base: entry.revision, changes: details.layers.changes, replacing: details.overlay).overlay
     }
     publisher.publish(entry)
   }

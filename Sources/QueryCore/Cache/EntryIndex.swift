@@ -9,6 +9,7 @@ final class EntryIndex {
   private var tagged: [String: Set<Entry>] = [:]
   /// Nil until the first filter by prefix.
   private var paths: PathIndex?
+  private(set) var count: Int = 0
 
   init(transition: Transition) {
     self.transition = transition
@@ -78,6 +79,7 @@ final class EntryIndex {
     let (entry, twin) = table === pathTable ? table.insert(key.queryPath, kind: kind) : table.insert(key, kind: kind)
     assert(twin?.kind != kind, "A key has one entry for each type of data.")
     entry.isCached = true
+    count += 1
     paths?.expect(entry)
     return (entry, twin)
   }
@@ -85,6 +87,7 @@ final class EntryIndex {
   func remove(_ entry: Entry) {
     table(for: entry.keyType).remove(entry)
     entry.isCached = false
+    count -= 1
     paths?.remove(entry, retire: transition.retire)
     for tag in entry.tags {
       tagged[tag]?.remove(entry)

@@ -6,6 +6,12 @@ final class EntryPublisher {
     let entry: Entry
     let snapshot: EntrySnapshot
     let receivers: [(any SubscriptionReceiver)?]
+
+    fileprivate init(of entry: Entry, snapshot: EntrySnapshot) {
+      self.entry = entry
+      self.snapshot = snapshot
+      receivers = entry.subscriptions.map { $0.receiver }
+    }
   }
 
   private let transition: Transition
@@ -16,6 +22,10 @@ final class EntryPublisher {
   private let journal: Journal
   private let settings: SettingsCache
   private var undelivered: [Entry] = []
+  /// How many of those are from earlier transitions.
+  private var earlierCount: Int = 0
+  /// States whose edits another thread has run, so that the main one need not.
+  private var prepared: [Entry: EntrySnapshot] = [:]
 
   init(
     transition: Transition, timers: TimerQueue, device: DeviceState, mailbox: Mailbox, events: EventHub,
@@ -40,15 +50,41 @@ final class EntryPublisher {
     entry.details.awaitsDelivery = true
   }
 
-  /// The edits that observers are about to show, for a thread other than the main one to run first.
-  var undeliveredOverlays: [Overlay] { undelivered.compactMap(\.details.overlay) }
+  /// Ends a transition that has news. If it may prepare that, and any of it has edits to be run, it takes all of it.
+  ///
+  /// The main actor then cannot come upon the edits before they have run. ``post(_:)`` gives the news back.
+  func endTransition(mayPrepare: Bool) -> [News]? {
+    defer { earlierCount = undelivered.count }
+    guard mayPrepare, undelivered[earlierCount...].contains(where: { $0.details.overlay != nil }) else { return nil }
+    defer { undelivered.removeSubrange(earlierCount...) }
+    return undelivered[earlierCount...].map(takeNews)
+  }
+
+  func post(_ news: [News]) {
+    mailbox.hasNews = true
+    for item in news where item.snapshot.stamp > prepared[item.entry]?.stamp ?? 0 {
+      transition.retire(prepared.updateValue(item.snapshot, forKey: item.entry))
+    }
+  }
 
   func takeNews() -> [News] {
-    defer { undelivered.removeAll(keepingCapacity: undelivered.count < 64) }
-    return undelivered.map { entry in
-      entry.details.awaitsDelivery = false
-      return News(entry: entry, snapshot: snapshot(of: entry), receivers: entry.subscriptions.map { $0.receiver })
+    defer {
+      undelivered.removeAll(keepingCapacity: undelivered.count < 64)
+      earlierCount = 0
     }
+    return prepared.isEmpty ? undelivered.map(takeNews) : takePreparedNews() + undelivered.map(takeNews)
+  }
+
+  private func takeNews(of entry: Entry) -> News {
+    entry.details.awaitsDelivery = false
+    return News(of: entry, snapshot: snapshot(of: entry))
+  }
+
+  private func takePreparedNews() -> [News] {
+    transition.retire(value: prepared)
+    defer { prepared = [:] }
+    let latest = prepared.filter { !$0.key.details.awaitsDelivery }
+    return latest.sorted { $0.value.stamp < $1.value.stamp }.map(News.init)
   }
 
   func snapshot(of entry: Entry?) -> EntrySnapshot {

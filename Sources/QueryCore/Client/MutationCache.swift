@@ -25,10 +25,14 @@ public final class MutationCache: Sendable {
 
   /// The unfinished mutations that a filter picks, oldest first.
   public func pending(filter: MutationFilter? = nil) -> [PendingMutation] {
-    let all = engine.read {
-      $0.mutations.queue.inOrder.filter { $0.outcome == nil }.map(\.pending)
-    }
+    let all = engine.read { $0.mutations.queue.pending.sorted { $0.createdAt < $1.createdAt }.map(\.pending) }
     return filter.map { all.filter($0.matches) } ?? all
+  }
+
+  /// Without a filter, it takes no longer for a long queue.
+  package func pendingCount(filter: MutationFilter? = nil) -> Int {
+    guard let filter else { return engine.read { $0.mutations.queue.pending.count } }
+    return engine.read { $0.mutations.queue.pending.map(\.pending) }.count(where: filter.matches)
   }
 
   /// Cancels those of a filter's mutations that are queued, paused or waiting to retry, and returns how many.
@@ -41,6 +45,7 @@ public final class MutationCache: Sendable {
     engine.transition { components in
       // Newest first, so that cancelling one does not send the next.
       let mutations = ids.reversed().compactMap { components.mutations.queue[$0] }.filter(\.isWaiting)
+      components.cache.layers.willWithdraw(mutations.map(\.edits))
       mutations.forEach(components.mutations.cancel)
       return mutations.count
     }

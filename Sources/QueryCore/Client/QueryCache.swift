@@ -27,5 +27,16 @@ public final class QueryCache: Sendable {
     engine.matcher.withMatches(of: filter ?? .all) { $1.map($0.cache.publisher.describe) }
   }
 
+  /// Every entry, read a few at a time, so that a large cache keeps no other thread waiting.
+  package func queriesInBatches() -> [CachedQuery] {
+    let entries = engine.read { $0.cache.index.all }
+    return stride(from: 0, to: entries.count, by: 256).flatMap { start in
+      engine.transition { entries[start...].prefix(256).filter(\.isCached).map($0.cache.publisher.describe) }
+    }
+  }
+
+  /// How many entries are in memory.
+  package var count: Int { engine.read { $0.cache.index.count } }
+
   package var broadcast: Broadcast<QueryEvent> { engine.transition { $0.events.queryEvents() } }
 }

@@ -21,8 +21,8 @@ final class Engine: LoadContext {
   private struct Sequel {
     var indexesRows: Bool = false
     var deliversNow: Bool = false
-    /// Edits to run before the hop to the main actor, which would otherwise have to. Nil if no hop is to follow.
-    var overlays: [Overlay]?
+    /// News whose edits are run before the hop to the main actor, which would otherwise have to. Nil if no hop follows.
+    var news: [EntryPublisher.News]?
     var waitingWrites: [PushedWrite]?
   }
 
@@ -111,10 +111,10 @@ final class Engine: LoadContext {
     mailbox.hasNews = false
     let isMain = MainQueue.isCurrent
     sequel.deliversNow = isMain && delivery == .atOnce
-    guard !sequel.deliversNow, !mailbox.isHopScheduled else { return }
-    let overlays = isMain ? [] : components.cache.publisher.undeliveredOverlays
+    sequel.news = components.cache.publisher.endTransition(mayPrepare: !isMain)
+    guard !sequel.deliversNow, sequel.news == nil, !mailbox.isHopScheduled else { return }
     // The hop comes before the transition's steps, so that whoever it resumes on the main actor finds observers up to date.
-    if overlays.isEmpty && !sequel.indexesRows { scheduleHop(mailbox) } else { sequel.overlays = overlays }
+    if sequel.indexesRows { sequel.news = [] } else { scheduleHop(mailbox) }
   }
 
   private func perform(_ effects: Effects, _ sequel: Sequel) {
@@ -122,9 +122,9 @@ final class Engine: LoadContext {
       for call in calls { call.cancel() }
     }
     if sequel.indexesRows { rowKeeper.indexNewValues() }
-    if let overlays = sequel.overlays {
-      for overlay in overlays { _ = overlay.resolve() }
-      read { if !$0.mailbox.isHopScheduled { scheduleHop($0.mailbox) } }
+    if let news = sequel.news {
+      for item in news { _ = item.snapshot.data.resolve() }
+      transition(.deferred) { $0.cache.publisher.post(news) }
     }
     if sequel.deliversNow { MainActor.assumeIsolated { deliver(isHop: false) } }
     defer { sequel.waitingWrites.map(writeRunner.resume) }

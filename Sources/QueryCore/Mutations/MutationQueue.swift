@@ -7,6 +7,9 @@ struct MutationQueue {
   /// For each reconnection, the mutations that were paused then and have yet to finish.
   private var barriers: [Set<Mutation>] = []
 
+  /// Those whose outcome has yet to be announced.
+  private(set) var pending: Set<Mutation> = []
+
   subscript(id: UUID) -> Mutation? { byID[id] }
 
   var inOrder: [Mutation] { byID.values.sorted { $0.createdAt < $1.createdAt } }
@@ -18,7 +21,12 @@ struct MutationQueue {
     members(of: mutation.plan.scope).first.flatMap { $0 === mutation ? nil : $0 }
   }
 
-  mutating func register(_ mutation: Mutation) { byID[mutation.id] = mutation }
+  mutating func register(_ mutation: Mutation) {
+    byID[mutation.id] = mutation
+    if mutation.outcome == nil { pending.insert(mutation) }
+  }
+
+  mutating func didAnnounce(_ mutation: Mutation) { pending.remove(mutation) }
 
   /// Puts a mutation at the end of its scope.
   mutating func enqueue(_ mutation: Mutation) {
@@ -38,6 +46,7 @@ struct MutationQueue {
   /// Returns whether a reconnection was waiting for this mutation alone.
   mutating func remove(_ mutation: Mutation) -> Bool {
     byID[mutation.id] = nil
+    pending.remove(mutation)
     var endsWait = false
     for index in barriers.indices.reversed() where barriers[index].remove(mutation) != nil && barriers[index].isEmpty {
       barriers.remove(at: index)

@@ -223,6 +223,7 @@ final class MutationScheduler {
   /// Shows the outcome to the mutation's observer and the cache's listeners.
   func announce(_ outcome: Result<AnyValue, any Error>, of mutation: Mutation) {
     mutation.outcome = outcome
+    queue.didAnnounce(mutation)
     publish(mutation)
     mailbox.activityDidChange()
     switch outcome {
@@ -261,7 +262,9 @@ final class MutationScheduler {
 
   /// Ends every mutation but `survivor` without an effect: nothing is sent, refetched or called back.
   func discardAll(sparing survivor: Mutation?) {
-    for mutation in queue.inOrder {
+    let mutations = queue.inOrder
+    cache.layers.willWithdraw(mutations.map(\.edits))
+    for mutation in mutations {
       if mutation.edits.state != .confirmed { _ = cache.layers.settle(mutation.edits, as: .withdrawn) }
       guard mutation !== survivor else { continue }
       jobs.stop(mutation)

@@ -57,6 +57,8 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
   }
 
   var items: Items = Items()
+  /// That of the list which this is the next version of.
+  var rowCache: RowCache?
 
   /// Nil unless the pages are ``RowContainer``s.
   static var rows: Shape<Page>.List? { Shape<Page>.shared.list }
@@ -65,6 +67,7 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     guard let revision = revision?.withPageVersions else { return }
     let data = revision.value.open(InfiniteData<Page, PageParam>.self)
     (items.pages, items.params, items.parts) = (data.pages, data.pageParams, revision.parts)
+    rowCache = data.rowCache
     guard data.pages.count != data.pageParams.count else { return }
     // What the app has written may have more of one than of the other.
     let count = min(data.pages.count, data.pageParams.count)
@@ -77,7 +80,8 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     var parts = items.parts
     // What follows the last page is the next page.
     if parts.last?.gapID != nil { parts[parts.count - 1].notes.gapAfter = nil }
-    return Revision(value: Box(InfiniteData(pages: items.pages, pageParams: items.params)), parts: parts)
+    let data = InfiniteData(pages: items.pages, pageParams: items.params, rowCache: rowCache ?? RowCache([]))
+    return Revision(value: Box(data), parts: parts)
   }
 
   var fetchedPages: [Page] {
@@ -104,6 +108,22 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
   /// Nil if parameters cannot be compared.
   static func isEqual(_ first: PageParam, _ second: PageParam) -> Bool? {
     Box<PageParam>.comparator?.isEqual(Box(first), Box(second))
+  }
+
+  // MARK: Reloading
+
+  /// Takes back the pages of `old` that a reload has brought again, so that only the others are drawn and saved anew.
+  mutating func keepUnchangedPages(of old: PageList) {
+    rowCache = old.rowCache
+    guard let comparator = Box<Page>.comparator else { return }
+    for index in items.indices.prefix(old.items.count)
+    where items.parts[index].version != old.items.parts[index].version {
+      let (page, oldPage) = (items.pages[index], old.items.pages[index])
+      // `==` is not enough, as a model may compare only its id.
+      guard comparator.isEqual(Box(page), Box(oldPage)), HiddenChange.between(page, oldPage) == .none else { continue }
+      items.pages[index] = oldPage
+      items.parts[index].notes.version = old.items.parts[index].version
+    }
   }
 
   // MARK: Loading more

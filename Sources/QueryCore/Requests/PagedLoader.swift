@@ -163,7 +163,10 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
       throw error
     }
     let isUnchanged = loaded.items.parts.map(\.notes.version) == held.items.parts.map(\.notes.version)
-    return call.answer(loaded.revision, isUnchanged: isUnchanged, in: context.environment)
+    let answer = call.answer(loaded.revision, isUnchanged: isUnchanged, in: context.environment)
+    guard case .whole(_, sameAs: nil) = answer, call.keepsEqualData else { return answer }
+    loaded.keepUnchangedPages(of: held)
+    return .whole(loaded.revision, sameAs: nil)
   }
 
   private func isDeadEnd(_ item: List.Item) -> Bool {

@@ -34,7 +34,7 @@ extension Revision {
   /// Pages that it left alone keep their parts, so only the others are indexed and saved again. With `keepsCursors`, the
   /// pages as they were fetched go on giving the cursors.
   func replacingValue(with new: AnyValue, keepsCursors: Bool) -> Revision {
-    (new.pages as? any PagesWithParts)?.revision(new, following: self, keepsCursors: keepsCursors)
+    (new.pages as? any PagesWithParts)?.revision(following: self, keepsCursors: keepsCursors)
       ?? Revision(value: new)
   }
 
@@ -48,7 +48,7 @@ extension Revision {
 private protocol PagesWithParts {
   /// Nil if no page changes.
   func applying(_ operation: inout some PartOperation, to parts: inout [Part], at indices: [Int]) -> AnyValue?
-  func revision(_ box: AnyValue, following old: Revision, keepsCursors: Bool) -> Revision
+  func revision(following old: Revision, keepsCursors: Bool) -> Revision
 }
 
 extension InfiniteData: PagesWithParts {
@@ -69,11 +69,12 @@ extension InfiniteData: PagesWithParts {
       // Writing to the array copies it, which a search has no need to.
       if !HiddenChange.haveSameBytes(part, parts[index]) { parts[index] = part }
     }
-    return isChanged ? Box(Self(pages: changedPages, pageParams: pageParams)) : nil
+    return isChanged ? Box(Self(pages: changedPages, pageParams: pageParams, rowCache: rowCache)) : nil
   }
 
-  fileprivate func revision(_ box: AnyValue, following old: Revision, keepsCursors: Bool) -> Revision {
-    let (oldPages, oldParts) = (old.value.open(Self.self).pages, old.withPageVersions.parts)
+  fileprivate func revision(following old: Revision, keepsCursors: Bool) -> Revision {
+    let oldData = old.value.open(Self.self)
+    let (oldPages, oldParts) = (oldData.pages, old.withPageVersions.parts)
     // Setting the very same pages again can only mean that objects in them have changed in place.
     let isSetAgain = !keepsCursors && oldPages.elementsEqual(pages, by: HiddenChange.haveSameBytes)
     let parts = pages.indices.map { index in
@@ -88,7 +89,8 @@ extension InfiniteData: PagesWithParts {
       if !keepsCursors { (notes.fetchedPage, notes.removedCount) = (nil, 0) }
       return Part(notes)
     }
-    return Revision(value: box, parts: parts)
+    let data = Self(pages: pages, pageParams: pageParams, rowCache: isSetAgain ? RowCache([]) : oldData.rowCache)
+    return Revision(value: Box(data), parts: parts)
   }
 }
 

@@ -19,13 +19,10 @@ extension Array: RowContainer where Element: Identifiable {
 }
 
 extension InfiniteData where Page: RowContainer {
-  /// The rows of all pages in one list, without repeated ids. It is worked out once for each value of ``pages``.
-  public var rows: [Page.Row] {
-    if let known = rowsOfPages.withLock({ $0 }) as? [Page.Row] { return known }
-    let rows = rows(\.rows)
-    rowsOfPages.exchange(\.self, with: rows)
-    return rows
-  }
+  /// The rows of all pages in one list, without repeated ids.
+  ///
+  /// Reading it again costs nothing, and after a change in the cache it reads only the pages that have changed.
+  public var rows: [Page.Row] { JoinedRows.rows(of: pages, keptIn: rowCache) }
 }
 
 /// One end of a list.

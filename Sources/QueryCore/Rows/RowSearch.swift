@@ -42,6 +42,33 @@ extension Revision {
   }
 }
 
+extension AnyValue {
+  /// The first entities in the data, each once. It looks no further than it must.
+  func leadingEntities(limit: Int) -> [RowKey] {
+    let lister = EntityLister(limit: limit)
+    func walk(_ value: some Sendable) { _ = RowWalk(visitor: lister).map(value) }
+    walk(base)
+    return lister.keys
+  }
+}
+
+private final class EntityLister: RowVisitor {
+  private let limit: Int
+  private var seen: Set<RowKey> = []
+  private(set) var keys: [RowKey] = []
+
+  var isDone: Bool { keys.count >= limit }
+
+  init(limit: Int) { self.limit = limit }
+
+  func visit<Row>(_ row: Row, hash: Int, shape: Shape<Row>, isInList: Bool) -> Mapped<Row> {
+    if !isDone, shape.asEntity != nil, let key = shape.identity?.key(row), seen.insert(key).inserted {
+      keys.append(key)
+    }
+    return .unchanged
+  }
+}
+
 extension EntityCopy {
   /// The entities that a row is or holds, itself first.
   static func all(in row: any Sendable, stamp: Stamp) -> [EntityCopy] {

@@ -54,11 +54,9 @@ extension CachedQuery {
   /// Why its fetch started, if it has one.
   package var fetchCause: FetchCause? { state.fetch?.cause }
 
-  /// The entities in its data, each once.
-  package var entities: [RowKey] {
-    guard kind.shape.holdsEntities, let value = state.data.resolve() else { return [] }
-    var seen: Set<RowKey> = []
-    return Revision(value: value).indexed(stamp: 0).copies.map(\.key).filter { seen.insert($0).inserted }
+  /// The first entities in its data, each once.
+  package func entities(limit: Int) -> [RowKey] {
+    kind.shape.holdsEntities ? state.data.resolve()?.leadingEntities(limit: limit) ?? [] : []
   }
 
   /// A stand-in for a saved row whose key, and so whose type of data, is known.

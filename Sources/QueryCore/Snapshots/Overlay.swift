@@ -29,30 +29,51 @@ extension Revision {
 /// A value with edits on top of it, worked out on first reading.
 ///
 /// Edits are app code, so the engine cannot run them under its lock. It makes an overlay there, and the first reader
-/// runs the edits, outside it.
+/// runs the edits, outside it. Each overlay of an entry starts from what the last one came to, so that a long queue of
+/// edits is not run again for every change.
 final class Overlay: Sendable {
-  private let base: Revision
-  private let changes: [ValueChange]
-  private let result: Locked<Revision?> = Locked(nil)
+  private enum State {
+    case unread(earlier: AppliedChanges?)
+    case read(AppliedChanges)
 
-  init(base: Revision, changes: [ValueChange]) {
-    self.base = base
-    self.changes = changes
+    var latest: AppliedChanges? {
+      switch self {
+      case .unread(let earlier): earlier
+      case .read(let own): own
+      }
+    }
   }
 
-  /// With one more edit on top, which need not run the others again.
+  private let base: Revision
+  private let changes: ChangeList
+  private let state: Locked<State>
+
+  /// `earlier` is the overlay whose place it takes.
+  convenience init(base: Revision, changes: [ValueChange], replacing earlier: Overlay?) {
+    self.init(base: base, changes: ChangeList(changes), replacing: earlier)
+  }
+
+  private init(base: Revision, changes: ChangeList, replacing earlier: Overlay?) {
+    self.base = base
+    self.changes = changes
+    state = Locked(.unread(earlier: earlier?.state.withLock { $0.latest }))
+  }
+
+  /// With one more edit on top.
   func appending(_ change: ValueChange) -> Overlay {
-    guard let revision = result.withLock({ $0 }) else { return Overlay(base: base, changes: changes + [change]) }
-    return Overlay(base: revision, changes: [change])
+    Overlay(base: base, changes: ChangeList([change], after: changes), replacing: self)
   }
 
   func resolve() -> Revision {
-    if let revision = result.withLock({ $0 }) { return revision }
-    let revision = base.applying(changes)
+    let known = state.withLock { $0 }
+    if case .read(let own) = known { return own.result }
+    let applied = AppliedChanges(changes, to: base, reusing: known.latest)
+    defer { withExtendedLifetime(known) {} }
     // Of racing readers the first wins, so that all see one box.
-    return result.withLock { result in
-      result = result ?? revision
-      return result ?? revision
+    return state.withLock { state in
+      if case .read(let own) = state { return own.result }
+      state = .read(applied)
+      return applied.result
     }
   }
 }
@@ -81,7 +102,8 @@ struct EditedValue: Sendable {
 }
 
 extension EditedValue {
-  init(base: Revision?, changes: [ValueChange]) {
-    self.init(base: base, overlay: changes.isEmpty ? nil : base.map { Overlay(base: $0, changes: changes) })
+  init(base: Revision?, changes: [ValueChange], replacing earlier: Overlay? = nil) {
+    let overlay = changes.isEmpty ? nil : base.map { Overlay(base: $0, changes: changes, replacing: earlier) }
+    self.init(base: base, overlay: overlay)
   }
 }

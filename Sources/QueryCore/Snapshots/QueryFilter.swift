@@ -45,8 +45,11 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
   ///
   /// An entry that is only on disk cannot be searched, so it is made stale if its type could hold such an entity.
   public static func holding<Entity: QueryEntity>(_ type: Entity.Type, id: Entity.ID) -> Self {
-    let key = RowKey(type, id: id)
-    return Self(scope: .row(key)) { $0.state.data.resolveRevision()?.rows(for: [key]).isEmpty == false }
+    holding(RowKey(type, id: id))
+  }
+
+  package static func holding(_ key: RowKey) -> Self {
+    Self(scope: .row(key)) { $0.state.data.resolveRevision()?.rows(for: [key]).isEmpty == false }
   }
 
   /// The entries that satisfy a condition. This one looks at every entry.
@@ -94,8 +97,10 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
   }
 
   /// Exactly one entry, even if its key is used with other types of data too.
-  package static func entry(_ query: CachedQuery) -> Self {
-    key(query.key, exact: true).where { [kind = query.kind] in $0.kind == kind }
+  package static func entry(_ query: CachedQuery) -> Self { entry(query.key, kind: query.kind) }
+
+  package static func entry(_ key: any QueryIdentity, kind: AnyValue.Type) -> Self {
+    self.key(key, exact: true).where { $0.kind == kind }
   }
 
   /// A prefix in which empty strings at the end stand for "any".

@@ -29,6 +29,10 @@ struct HiddenChange {
     stepsLeft -= 1
     guard stepsLeft > 0, depth < Self.maximumDepth else { return .unknown }
 
+    if let list = first as? any Ordered {
+      guard let pairs = list.pairs(differingFrom: second) else { return .field(path: "") }
+      return compare(pairs, depth: depth)
+    }
     let mirror = Mirror(reflecting: first)
     let isEqual = { (first as? any Equatable)?.isEqual(toValue: second) }
     let isContainer = [.collection, .optional, .dictionary, .set].contains(mirror.displayStyle)
@@ -76,7 +80,9 @@ struct HiddenChange {
 
   /// True only of values that are the same, down to sharing their storage. It takes no longer for a large array.
   static func haveSameBytes<Value>(_ first: Value, _ second: Value) -> Bool {
-    withUnsafeBytes(of: first) { bytes in withUnsafeBytes(of: second) { bytes.elementsEqual($0) } }
+    withUnsafePointer(to: first) { first in
+      withUnsafePointer(to: second) { memcmp(first, $0, MemoryLayout<Value>.size) == 0 }
+    }
   }
 
   private static func holdSameBytes(_ first: Any, _ second: Any) -> Bool {
@@ -91,6 +97,20 @@ struct HiddenChange {
 extension Mirror {
   /// With those of its superclasses.
   fileprivate var allChildren: [Child] { (superclassMirror?.allChildren ?? []) + children }
+}
+
+/// An array, most of whose elements are often shared with another, and so need no reflection.
+private protocol Ordered {
+  /// The elements that `other` does not share. Nil if it is of another length.
+  func pairs(differingFrom other: Any) -> [(step: String, first: Any, second: Any)]?
+}
+
+extension Array: Ordered {
+  fileprivate func pairs(differingFrom other: Any) -> [(step: String, first: Any, second: Any)]? {
+    guard let other = other as? Self, other.count == count else { return nil }
+    let differing = indices.filter { !HiddenChange.haveSameBytes(self[$0], other[$0]) }
+    return differing.map { ("[\($0)]", self[$0], other[$0]) }
+  }
 }
 
 /// A collection whose members pair up by hash rather than by position.

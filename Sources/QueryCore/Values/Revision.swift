@@ -47,6 +47,7 @@ struct Part: Sendable {
 
   // These are asked of every page of a list at each change, so they do not copy the notes.
 
+  var version: UInt64 { boxedNotes?.value.version ?? 0 }
   var hasFetchedPage: Bool { boxedNotes?.value.fetchedPage != nil }
   var gapID: UUID? { boxedNotes?.value.gapAfter?.id }
   var removedCount: Int { boxedNotes?.value.removedCount ?? 0 }

@@ -20,7 +20,7 @@ extension Activity {
     case .fetchStarted: note = event.cause.map(details.describe)
     case .fetchRetrying, .fetchFailed: note = event.error.map(details.describe)
     case .observersChanged: note = Wording.observers(of: event.query)
-    case .fetchSucceeded, .dataSet: note = details.contains(.values) ? event.query.data.map(Wording.brief) : nil
+    case .fetchSucceeded, .dataSet: note = details.contains(.values) ? event.query.data.map(Wording.briefData) : nil
     default: break
     }
     self.init(
@@ -30,7 +30,7 @@ extension Activity {
 
   init(_ event: MutationEvent, details: QueryLogDetails) {
     let showsParameter = event.kind == .submitted && details.contains(.values)
-    let note = showsParameter ? Wording.brief(event.mutation.parameter) : event.error.map(details.describe)
+    let note = showsParameter ? Wording.briefData(event.mutation.parameter) : event.error.map(details.describe)
     self.init(
       date: event.date, subject: "mutation \(details.describe(event.mutation))",
       summary: event.kind.description + (note.map { " (\($0))" } ?? ""))

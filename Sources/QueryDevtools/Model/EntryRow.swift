@@ -2,16 +2,19 @@ import Foundation
 import QueryCore
 
 /// A cache entry as the inspector shows it.
-package struct EntryRow: Identifiable {
+package struct EntryRow: Identifiable, Sendable {
   /// An entry is its key and the type of its data.
-  package struct ID: Hashable {
-    private let key: AnyHashable
-    private let dataType: ObjectIdentifier
+  package struct ID: Hashable, Sendable {
+    private let key: any QueryIdentity
+    private let kind: AnyValue.Type
 
-    init(_ query: CachedQuery) {
-      key = AnyHashable(query.key)
-      dataType = ObjectIdentifier(query.dataType)
-    }
+    init(_ query: CachedQuery) { (key, kind) = (query.key, query.kind) }
+
+    /// The entry as it is now, unless it has left the cache.
+    func query(in cache: QueryCache) -> CachedQuery? { cache.queries(filter: .entry(key, kind: kind)).first }
+
+    package static func == (lhs: ID, rhs: ID) -> Bool { lhs.kind == rhs.kind && lhs.key.isSameKey(as: rhs.key) }
+    package func hash(into hasher: inout Hasher) { key.hash(into: &hasher) }
   }
 
   /// The one word that says most about an entry.

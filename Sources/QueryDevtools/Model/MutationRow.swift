@@ -2,7 +2,7 @@ import Foundation
 import QueryPersistence
 
 /// An unfinished mutation, or one in the outbox, as the inspector shows it.
-package struct MutationRow: Identifiable {
+package struct MutationRow: Identifiable, Sendable {
   package let id: UUID
   package let title: String
   package let status: String
@@ -19,7 +19,7 @@ package struct MutationRow: Identifiable {
     let scope = mutation.scope.name.flatMap { $0.hasPrefix("SwiftUIQuery.") ? nil : "scope \($0)" }
     status = [mutation.isPaused ? "waiting" : "sending", failures, scope].compactMap { $0 }.joined(separator: ", ")
     age = Wording.age(of: mutation.submittedAt, at: now)
-    note = Wording.brief(mutation.parameter)
+    note = Wording.briefData(mutation.parameter)
     canRetry = false
   }
 

@@ -19,7 +19,10 @@ final class Recorder: Sendable {
 
   private let state: Locked<State> = Locked(State())
 
-  var newestFirst: [TimelineRow] { state.withLock { $0.rows }.sorted { $0.id > $1.id } }
+  var newestFirst: [TimelineRow] {
+    let (rows, oldest) = state.withLock { ($0.rows, $0.nextID % Self.capacity) }
+    return (rows[oldest...] + rows[..<oldest]).reversed()
+  }
 
   func record(_ activity: Activity) {
     let announce = state.withLock { state in

@@ -17,6 +17,12 @@ enum Wording {
     return scalars.dropFirst(maxLength).isEmpty ? head : head + "…"
   }
 
+  /// The same for a value of any size, at a cost that does not grow with it.
+  static func briefData(_ data: Any) -> String {
+    let start = DescriptionStart(of: data, length: maxLength)
+    return brief(start.isWhole ? data : start.text + "…")
+  }
+
   /// `08:13:20.250`, in UTC.
   static func timeOfDay(_ date: Date) -> String {
     let day: Int = 86_400_000

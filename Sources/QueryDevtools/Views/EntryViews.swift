@@ -5,10 +5,21 @@ struct EntriesSection: View {
   @ObservedObject var model: InspectorModel
 
   var body: some View {
-    let entries = model.entries
+    let entries = model.lists.entries
     Section(entries.count == 1 ? "1 entry" : "\(entries.count) entries") {
-      ForEach(entries) { EntryLink(entry: $0) }
+      ForEach(entries.rows) { EntryLink(entry: $0) }
+      ShowMoreButton(model: model, count: entries.count)
     }
+  }
+}
+
+/// Ends a list that has more rows than are shown.
+struct ShowMoreButton: View {
+  @ObservedObject var model: InspectorModel
+  let count: Int
+
+  var body: some View {
+    if count > model.limit { Button("Show more") { model.showMore() } }
   }
 }
 
@@ -34,8 +45,12 @@ struct EntityDetail: View {
   let entity: RowKey
 
   var body: some View {
+    let holders = model.holders(of: entity)
     List {
-      Section("Held by") { ForEach(model.holders(of: entity)) { EntryLink(entry: $0) } }
+      Section("Held by") {
+        ForEach(holders.rows) { EntryLink(entry: $0) }
+        ShowMoreButton(model: model, count: holders.count)
+      }
     }
     .navigationTitle(entity.description)
   }
@@ -64,10 +79,13 @@ struct EntryDetail: View {
   }
 
   @ViewBuilder private func entities(of entry: EntryRow) -> some View {
-    let entities = entry.query.entities
+    let entities = entry.query.entities(limit: model.limit + 1)
     if !entities.isEmpty {
       Section("Entities") {
-        ForEach(entities, id: \.self) { entity in NavigationLink(value: entity) { Text(entity.description) } }
+        ForEach(entities.prefix(model.limit), id: \.self) { entity in
+          NavigationLink(value: entity) { Text(entity.description) }
+        }
+        ShowMoreButton(model: model, count: entities.count)
       }
     }
   }

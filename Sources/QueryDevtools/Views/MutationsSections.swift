@@ -11,16 +11,18 @@ struct MutationsSections: View {
           Button("Cancel", role: .destructive) { model.cancel(mutation) }
         }
       }
+      ShowMoreButton(model: model, count: model.lists.mutations.count)
     }
-    if let outbox = model.outbox {
+    if let outbox = model.lists.outbox {
       Section("Outbox") {
-        if outbox.isEmpty { Text("Empty") }
-        ForEach(outbox) { item in
+        if outbox.rows.isEmpty { Text("Empty") }
+        ForEach(outbox.rows) { item in
           row(item) {
             if item.canRetry { Button("Retry") { model.retry(item) } }
             Button("Discard", role: .destructive) { model.discard(item) }
           }
         }
+        ShowMoreButton(model: model, count: outbox.count)
       }
     }
   }

@@ -26,7 +26,7 @@ import SwiftUI
 
   /// Counts the mutations that a filter picks, or all of them.
   public init(filter: MutationFilter? = nil, queryClient: QueryClient? = nil) {
-    activity = ActivityCount(client: queryClient) { $0.mutationCache.pending(filter: filter).count }
+    activity = ActivityCount(client: queryClient) { $0.mutationCache.pendingCount(filter: filter) }
   }
 }
 
