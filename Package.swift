@@ -52,7 +52,8 @@ let support: [Target] = [
   .executableTarget(
     name: "query-demo", dependencies: ["Bookshelf", "BookshelfServer"] + headlessHost, path: "Support/Tools/query-demo"),
   .executableTarget(
-    name: "query-bench", dependencies: ["SwiftUIQuery", "QueryPersistence", "QueryTesting"] + headlessHost,
+    name: "query-bench",
+    dependencies: ["SwiftUIQuery", "QueryHTTP", "QueryPersistence", "QueryTesting", "LoopbackServer"] + headlessHost,
     path: "Support/Tools/query-bench", exclude: ["tanstack.js"]),
   .executableTarget(
     name: "query-stress", dependencies: ["QueryPersistence", "QueryTesting"], path: "Support/Tools/query-stress"),

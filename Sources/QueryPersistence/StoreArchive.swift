@@ -4,6 +4,8 @@ import QueryCore
 /// What a client sees of its store: loads go to the reader, and changes through the backlog to the writer.
 final class StoreArchive: Archive {
   private static let isAppExtension: Bool = Bundle.main.bundlePath.hasSuffix(".appex")
+  /// A submitted file takes a descriptor or a megabyte until it has been copied. Past this many, a submission waits for that.
+  private static let mostWaitingFiles: Int = 64
 
   let account: String?
   let storage: any Storage
@@ -17,6 +19,8 @@ final class StoreArchive: Archive {
   private let backlog: Locked<Backlog> = Locked(Backlog())
   /// The payloads of new mutations, until they are in the backlog.
   private let awaitedPayloads: Locked<[UUID: Promise<Data?>]> = Locked([:])
+  /// How many files have been submitted since the last write began.
+  private let waitingFileCount: Locked<Int> = Locked(0)
   private let scheduler: WriteScheduler
   private let reader: EntryReader
   private let writer: StoreWriter
@@ -125,6 +129,20 @@ final class StoreArchive: Archive {
     followUp(on: change)
   }
 
+  func files(of id: UUID, key: (any MutationKey)?, parameter: any Sendable) -> (any MutationFiles)? {
+    var files = Result<[SubmittedFile], any Error>.success([])
+    if let key = key as? any DurableMutationKey {
+      if waitingFileCount.withLock({ $0 }) >= Self.mostWaitingFiles { scheduler.runAndWait { try? write() } }
+      files = Result { try SubmittedFile.all(in: key, parameter: parameter) }
+    }
+    let submitted = SubmittedFiles(id: id, folder: outbox.folder[id], files: files) { [weak self] job in
+      guard let self else { return }
+      try await afterWrite { [outbox] in try job(outbox.contains(id)) }
+    }
+    waitingFileCount.withLock { $0 += submitted.count }
+    return submitted
+  }
+
   /// Commits the mark that puts the mutation in doubt, and its payload, so that a kill during the try loses neither.
   func willSend(_ id: UUID, payload: Data?) async throws {
     backlog.withLock { backlog in
@@ -173,6 +191,16 @@ final class StoreArchive: Archive {
     awaitedPayloads.withLock { $0[id] = nil }
   }
 
+  /// Runs `job` on the queue, once every change so far has been written or has failed.
+  private func afterWrite(_ job: @escaping @Sendable () throws -> Void) async throws {
+    let done = Promise<Void>()
+    scheduler.runWrite { [self] in
+      try? write()
+      done.resolve(Result(catching: job))
+    }
+    try await done.outcomeIgnoringCancellation().get()
+  }
+
   private func change(_ body: (inout Backlog) -> Void) {
     let (isUrgent, isLarge) = backlog.withLock { backlog in
       let earlierTick = backlog.tick
@@ -184,6 +212,7 @@ final class StoreArchive: Archive {
 
   private func write() throws {
     scheduler.willWrite()
+    waitingFileCount.exchange(\.self, with: 0)
     do {
       try writer.write(limits: StorageLimits(oldestDate: oldestDate, size: options.sizeBudget))
       scheduler.didWrite(failed: false)

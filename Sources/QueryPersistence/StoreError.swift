@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 
 /// Something that went wrong with a ``QueryStore``. The cache in memory goes on working.
 public struct StoreError: Error, Sendable {
@@ -45,7 +46,8 @@ public struct StoreError: Error, Sendable {
   }
 
   init(wrapping error: any Error) {
-    self = error as? StoreError ?? StoreError(.inputOutput, "\(error)")
+    self =
+      error as? StoreError ?? StoreError(QueryFileError.Kind.diskFull ~= error ? .diskFull : .inputOutput, "\(error)")
   }
 }
 

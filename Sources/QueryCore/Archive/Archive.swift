@@ -18,6 +18,10 @@ package protocol Archive: AnyObject, Sendable {
   /// Whether mutations of this key are durable. Called outside the lock.
   func keeps(mutation key: any MutationKey) -> Bool
 
+  /// Takes hold of the files in a durable mutation as it is submitted, outside the lock. With nil for its key, it is being
+  /// restored, and its files have been copied.
+  func files(of mutation: UUID, key: (any MutationKey)?, parameter: any Sendable) -> (any MutationFiles)?
+
   /// Called before each try of a durable mutation, in its task. If this throws, the try counts as not sent.
   /// - Parameter payload: The bytes that this try and all later ones send, if its key has such.
   func willSend(_ mutation: UUID, payload: Data?) async throws
@@ -30,6 +34,10 @@ extension Archive {
   package var account: String? { nil }
 
   package var latestStamp: Stamp { 0 }
+
+  package func files(of mutation: UUID, key: (any MutationKey)?, parameter: any Sendable) -> (any MutationFiles)? {
+    nil
+  }
 
   package func willSend(_ mutation: UUID, payload: Data?) async throws {}
 }

@@ -23,15 +23,19 @@ struct MutationRunner {
     _ plan: MutationPlan, restoring origin: MutationOrigin? = nil, receiver: (@MainActor (MutationState) -> Void)? = nil
   ) -> Mutation {
     let caller = engine.currentCall
-    let archive = origin == nil && plan.key != nil ? engine.read { $0.journal.archive } : nil
+    let archive = plan.key != nil ? engine.read { $0.journal.archive } : nil
     defer { withExtendedLifetime(archive) {} }
     let isDurable = origin != nil || plan.key.flatMap { archive?.keeps(mutation: $0) } == true
-    let payload = isDurable ? makePayload(of: plan, saved: origin?.payload) : nil
+    let payload = isDurable && plan.encodePayload != nil ? Promise<Data?>() : nil
+    if let saved = origin?.payload { payload?.resolve(.success(saved)) }
     let id = origin?.id ?? UUID()
+    let files =
+      isDurable ? archive?.files(of: id, key: origin == nil ? plan.key : nil, parameter: plan.parameter.base) : nil
     let mutation = engine.transition { components in
       let mutation = Mutation(
         id: id, plan: plan, submittedAt: origin?.submittedAt ?? components.transition.date, isDurable: isDurable,
         payload: payload, createdAt: components.transition.stamp(), receiver: receiver)
+      mutation.files = files
       mutation.isRestored = origin != nil
       mutation.isInDoubt = origin?.isInDoubt ?? false
       // With its store closed meanwhile, nothing would release it, or else another account's store would.
@@ -47,20 +51,18 @@ struct MutationRunner {
     engine.transition {
       if mutation.phase == .queued { $0.mutations.enqueue(mutation, editing: matches) }
     }
+    if origin?.payload == nil { encodePayload(of: mutation) }
     return mutation
   }
 
-  private func makePayload(of plan: MutationPlan, saved: Data?) -> Promise<Data?>? {
-    guard let encode = plan.encodePayload else { return nil }
-    let payload = Promise<Data?>()
-    if let saved {
-      payload.resolve(.success(saved))
-    } else {
+  private func encodePayload(of mutation: Mutation) {
+    guard let payload = mutation.payload, let encode = mutation.plan.encodePayload else { return }
+    let context = QueryContext(engine: engine, meta: mutation.plan.options.meta)
+    engine.spawn {
+      await mutation.files?.waitForCopies()
       // If this fails, so will the first try, which reports the error.
-      let context = QueryContext(engine: engine, meta: plan.options.meta)
-      engine.spawn { payload.resolve(.success(try? await context.run(encode))) }
+      payload.resolve(.success(try? await context.run { try await mutation.withFiles(encode) }))
     }
-    return payload
   }
 
   /// Awaits a mutation. Cancelling the task ends only the wait.
@@ -94,7 +96,10 @@ struct MutationRunner {
   private func run(_ call: MutationCall) async {
     let outcome: Result<AnyValue, any Error>
     do {
-      outcome = .success(try await QueryContext(engine: engine, call: call).run { try await send(call) })
+      outcome = .success(
+        try await QueryContext(engine: engine, call: call).run {
+          try await call.mutation.withFiles { try await send(call) }
+        })
     } catch {
       guard isFinal(error, of: call) else { return }
       outcome = .failure(error)

@@ -15,6 +15,8 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
 
   /// Emptied if it is left for another process to send, as its edits then outlast it.
   var edits: EditSet
+  /// Nil unless it is durable. It is set before the mutation is registered, and can be read without the lock.
+  var files: (any MutationFiles)?
   /// It comes from the outbox.
   var isRestored: Bool = false
   /// A durable mutation waits until it is on disk and this process may send it.
@@ -58,8 +60,16 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   var networkMode: NetworkMode { plan.options.networkMode ?? .online }
 
   var pending: PendingMutation {
-    PendingMutation(
+    var pending = PendingMutation(
       id: id, plan: plan, submittedAt: submittedAt, isPaused: isPaused, failureCount: failureCount, payload: payload)
+    pending.files = files
+    return pending
+  }
+
+  /// Runs app code for which each `QueryFile` of the mutation leads to its copy.
+  func withFiles<Value>(_ body: () async throws -> Value) async rethrows -> Value {
+    guard let files else { return try await body() }
+    return try await QueryFile.$copies.withValue(files, operation: body)
   }
 }
 

@@ -64,8 +64,10 @@ final class MutationScheduler {
     for (layer, entries) in matches {
       for entry in entries where entry.isCached { cache.layers.add(layer, to: entry) }
     }
+    // One that is going to be rejected takes nobody's place.
+    let supersedes = mutation.plan.scope.supersedes && mutation.files?.areReadable != false
+    let superseded = supersedes ? queue.members(of: mutation.plan.scope) : []
     // It takes its place first, so that cancelling the others starts none of them.
-    let superseded = mutation.plan.scope.supersedes ? queue.members(of: mutation.plan.scope) : []
     queue.enqueue(mutation)
     for earlier in superseded.reversed() where earlier.isWaiting {
       // One that another process queued is restored late, but is older than one that is only now being saved.

@@ -20,6 +20,8 @@ public struct PendingMutation: Sendable, Identifiable {
   /// The bytes that every try of a durable mutation sends, if its key has such. They are encoded just after it is
   /// submitted, and are nil if that fails.
   package let payload: Promise<Data?>?
+  /// Nil unless it is durable.
+  package var files: (any MutationFiles)?
 
   private let boxedParameter: AnyValue
 

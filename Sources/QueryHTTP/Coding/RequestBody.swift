@@ -1,44 +1,74 @@
 import Foundation
+import QueryCore
 
-/// A key's body as bytes, with the type that they have unless the key names one.
-struct RequestBody {
-  let data: Data
-  let contentType: String
-
-  private init(data: Data, contentType: String) {
-    self.data = data
-    self.contentType = contentType
+/// A key's body as a row of bytes and files, with the type that it has unless the key names one.
+struct RequestBody: Sendable {
+  enum Piece: Sendable {
+    case bytes(Data)
+    case file(QueryFile)
+    /// The store's copy of a file, with the size that it had at submission.
+    case copy(of: URL, size: Int64)
   }
 
-  init<Value: Encodable>(json value: Value, encoder: JSONEncoder) throws {
+  /// A value that is sent as JSON, even if it is text or bytes.
+  struct JSON: Encodable {
+    let value: any Encodable
+
+    func encode(to encoder: any Encoder) throws { try value.encode(to: encoder) }
+  }
+
+  let pieces: [Piece]
+  let contentType: String
+}
+
+extension RequestBody {
+  /// Nil for `NoContent` and for nil.
+  init?(_ value: any Encodable, encoder: JSONEncoder) throws {
+    switch value as Any {
+    case is NoContent, Optional<Any>.none: return nil
+    case let data as Data: self.init(data, contentType: MediaType.unknown)
+    case let text as String: self.init(Data(text.utf8), contentType: "text/plain; charset=utf-8")
+    case let file as QueryFile:
+      self.init(pieces: [.file(file)], contentType: MediaType.of(file.original.lastPathComponent))
+    case let form as MultipartForm: self = try form.body()
+    case let json as JSON: try self.init(json: json.value, encoder: encoder)
+    default: try self.init(json: value, encoder: encoder)
+    }
+  }
+
+  init(_ data: Data, contentType: String) { self.init(pieces: [.bytes(data)], contentType: contentType) }
+
+  private init<Value: Encodable>(json value: Value, encoder: JSONEncoder) throws {
+    // The server would get the file's address on this device, in place of its contents.
+    let refuse: @Sendable (QueryFile) throws -> Void = { file in
+      let advice =
+        "It holds the file \"\(file.original.lastPathComponent)\". Send that by itself, or in a MultipartForm."
+      throw EncodingError.invalidValue(file, EncodingError.Context(codingPath: [], debugDescription: advice))
+    }
     do {
-      self.init(data: try encoder.encode(value), contentType: "application/json")
+      self.init(
+        try QueryFile.$willEncode.withValue(refuse) { try encoder.encode(value) }, contentType: "application/json")
     } catch {
       throw HTTPError.encoding(Value.self, error)
     }
   }
 
-  /// Nil for `NoContent` and for nil.
-  init?(_ value: some Encodable, encoder: JSONEncoder) throws {
-    switch value as Any {
-    case is NoContent, Optional<Any>.none: return nil
-    case let data as Data: self.init(data: data, contentType: "application/octet-stream")
-    case let text as String: self.init(data: Data(text.utf8), contentType: "text/plain; charset=utf-8")
-    default: try self.init(json: value, encoder: encoder)
+  /// The whole body, if it has no file.
+  var bytes: Data? {
+    var whole = Data()
+    for piece in pieces {
+      guard case .bytes(let data) = piece else { return nil }
+      if whole.isEmpty { whole = data } else { whole.append(data) }
     }
-  }
-}
-
-// MARK: In the outbox
-
-extension RequestBody {
-  /// The type, a line break and the bytes. No body is an empty payload. It is saved, so its format is fixed.
-  static func payload(of body: RequestBody?) -> Data {
-    body.map { Data("\($0.contentType)\n".utf8) + $0.data } ?? Data()
+    return whole
   }
 
-  init?(payload: Data) {
-    guard let end = payload.firstIndex(of: UInt8(ascii: "\n")) else { return nil }
-    self.init(data: Data(payload[end...].dropFirst()), contentType: String(decoding: payload[..<end], as: UTF8.self))
+  /// The `Content-Type` field, where the key or the client has given `declared`. A form is unreadable without its boundary.
+  func contentType(declared: String?) -> String {
+    guard let declared else { return contentType }
+    guard let start = contentType.firstIndex(of: ";"), contentType.hasPrefix("multipart/") else { return declared }
+    let parts = declared.lowercased().hasPrefix("multipart/") ? declared : String(contentType[..<start])
+    let others = parts.split(separator: ";").filter { !$0.lowercased().drop { $0 == " " }.hasPrefix("boundary=") }
+    return others.joined(separator: ";") + contentType[start...]
   }
 }

@@ -2,7 +2,8 @@ import Foundation
 
 /// What every HTTP key says about its request and its reply. Only the address is required.
 ///
-/// Conform to ``HttpQueryKey``, ``HttpInfiniteQueryKey``, ``HttpMutationKey`` or ``HttpJsonMutationKey``.
+/// Conform to ``HttpQueryKey``, ``HttpInfiniteQueryKey``, ``HttpDownloadKey``, ``HttpMutationKey`` or
+/// ``HttpJsonMutationKey``.
 public protocol HTTPEndpoint: Sendable {
   /// What the reply decodes to.
   associatedtype Result: Decodable & Sendable

@@ -13,6 +13,9 @@ public protocol HTTPMutationEndpoint: MutationKey, HTTPEndpoint {
 
   /// Makes last changes to the request, such as an `If-Match` field. By default it does nothing.
   func prepare(_ request: inout HTTPRequest, for parameter: Parameter) async throws
+
+  /// For the library's own use: what `bodyData(for:)` gives.
+  func _body(for parameter: Parameter) async throws -> any Encodable
 }
 
 extension HTTPMutationEndpoint {
@@ -28,23 +31,35 @@ extension HTTPMutationEndpoint {
   /// Does nothing.
   public func prepare(_ request: inout HTTPRequest, for parameter: Parameter) {}
 
-  func send(_ parameter: Parameter, encode: () async throws -> RequestBody?) async throws -> Result {
-    let exchange = try await exchange(for: parameter, streams: false, encode: encode)
+  /// None.
+  public func _body(for parameter: Parameter) async throws -> any Encodable { NoContent() }
+
+  /// For the library's own use: encodes the body that every try of a durable mutation sends.
+  public func _payloadEncoder(for parameter: Parameter) -> (@Sendable () async throws -> Data)? {
+    { try await RequestBody.payload(of: encodedBody(for: parameter)) }
+  }
+
+  /// Sends the request, and returns its reply as server-sent events. Call it from your own `run(parameter:)`.
+  public func events(for parameter: Parameter) async throws -> ServerEvents {
+    try await exchange(for: parameter, delivery: .events).events(isWrite: true)
+  }
+
+  func send(_ parameter: Parameter) async throws -> Result {
+    let exchange = try await exchange(for: parameter, delivery: .whole)
     return try exchange.result(ofWrite: await exchange.send())
   }
 
-  func events(for parameter: Parameter, encode: () async throws -> RequestBody?) async throws -> ServerEvents {
-    try await exchange(for: parameter, streams: true, encode: encode).events(isWrite: true)
+  private func encodedBody(for parameter: Parameter) async throws -> RequestBody? {
+    let body = try await _body(for: parameter)
+    return try RequestBody(body, encoder: encoder)
   }
 
-  /// A durable mutation sends the body that was encoded at its submission, and any other the one from `encode`.
-  private func exchange(for parameter: Parameter, streams: Bool, encode: () async throws -> RequestBody?) async throws
-    -> Exchange<Self>
-  {
+  /// A durable mutation sends the body that was encoded at its submission.
+  private func exchange(for parameter: Parameter, delivery: ReplyDelivery) async throws -> Exchange<Self> {
     let payload = await QueryContext.current?.payload(for: self)
-    let body = if let payload { RequestBody(payload: payload) } else { try await encode() }
+    let body = if let payload { try RequestBody(payload: payload) } else { try await encodedBody(for: parameter) }
     var exchange = try await Exchange(
-      self, url: url(for: parameter), queryItems: queryItems(for: parameter), body: body, streams: streams)
+      self, url: url(for: parameter), queryItems: queryItems(for: parameter), body: body, delivery: delivery)
     if let context = QueryContext.current {
       exchange.request.headers.setIfAbsent("Idempotency-Key", to: context.idempotencyKey?.uuidString)
       exchange.request.onUploadProgress = { context.reportProgress($0) }

@@ -39,7 +39,7 @@ extension HttpEventSource {
   public func run(_ channel: LiveChannel) async throws {
     // An id with a control character cannot go in a header, and a refresh then takes the place of resuming.
     let lastID = channel.position.flatMap { $0.utf8.contains(where: \.isControlCharacter) ? nil : $0 }
-    var exchange = try await Exchange(self, url: url, body: nil, streams: true)
+    var exchange = try await Exchange(self, url: url, body: nil, delivery: .events)
     if let lastID { exchange.request.headers["Last-Event-ID"] = lastID }
     var events = try await exchange.events(needsStream: true)
     events.deadline = .never

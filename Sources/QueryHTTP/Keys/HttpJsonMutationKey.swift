@@ -1,5 +1,3 @@
-import Foundation
-
 /// A mutation that is an HTTP request with a JSON body.
 ///
 /// ```swift
@@ -21,21 +19,10 @@ public protocol HttpJsonMutationKey: HTTPMutationEndpoint {
 
 extension HttpJsonMutationKey {
   /// Sends the request with the HTTP configuration of the client that runs the key.
-  public func run(parameter: Parameter) async throws -> Result {
-    try await send(parameter) { try await encodedBody(for: parameter) }
-  }
+  public func run(parameter: Parameter) async throws -> Result { try await send(parameter) }
 
-  /// Sends the request, and returns its reply as server-sent events. Call it from your own `run(parameter:)`.
-  public func events(for parameter: Parameter) async throws -> ServerEvents {
-    try await events(for: parameter) { try await encodedBody(for: parameter) }
-  }
-
-  /// For the library's own use: encodes the body that every try of a durable mutation sends.
-  public func _payloadEncoder(for parameter: Parameter) -> (@Sendable () async throws -> Data)? {
-    { RequestBody.payload(of: try await encodedBody(for: parameter)) }
-  }
-
-  private func encodedBody(for parameter: Parameter) async throws -> RequestBody? {
-    try await RequestBody(json: bodyData(for: parameter), encoder: encoder)
+  /// For the library's own use: the body for one mutation.
+  public func _body(for parameter: Parameter) async throws -> any Encodable {
+    RequestBody.JSON(value: try await bodyData(for: parameter))
   }
 }

@@ -1,6 +1,4 @@
-import Foundation
-
-/// A mutation that is an HTTP request with a raw body, or with none.
+/// A mutation that is an HTTP request with a raw body, a file, a form, or no body.
 ///
 /// ```swift
 /// struct UploadCover: HttpMutationKey {
@@ -11,7 +9,8 @@ import Foundation
 /// }
 /// ```
 public protocol HttpMutationKey: HTTPMutationEndpoint {
-  /// `Data` is sent as it is, a `String` as text, and anything else as JSON. Nil is no body.
+  /// `Data` and a `QueryFile` are sent as they are, a `String` as text, a ``MultipartForm`` as a form, and anything else as
+  /// JSON. Nil is no body.
   associatedtype Body: Encodable = NoContent
   /// What each mutation is given. It is declared again so that `bodyData(for:)` can imply it.
   associatedtype Parameter
@@ -25,23 +24,10 @@ public protocol HttpMutationKey: HTTPMutationEndpoint {
 
 extension HttpMutationKey {
   /// Sends the request with the HTTP configuration of the client that runs the key.
-  public func run(parameter: Parameter) async throws -> Result {
-    try await send(parameter) { try await encodedBody(for: parameter) }
-  }
+  public func run(parameter: Parameter) async throws -> Result { try await send(parameter) }
 
-  /// Sends the request, and returns its reply as server-sent events. Call it from your own `run(parameter:)`.
-  public func events(for parameter: Parameter) async throws -> ServerEvents {
-    try await events(for: parameter) { try await encodedBody(for: parameter) }
-  }
-
-  /// For the library's own use: encodes the body that every try of a durable mutation sends.
-  public func _payloadEncoder(for parameter: Parameter) -> (@Sendable () async throws -> Data)? {
-    { RequestBody.payload(of: try await encodedBody(for: parameter)) }
-  }
-
-  private func encodedBody(for parameter: Parameter) async throws -> RequestBody? {
-    try await RequestBody(bodyData(for: parameter), encoder: encoder)
-  }
+  /// For the library's own use: the body for one mutation.
+  public func _body(for parameter: Parameter) async throws -> any Encodable { try await bodyData(for: parameter) }
 }
 
 extension HttpMutationKey where Body == NoContent {

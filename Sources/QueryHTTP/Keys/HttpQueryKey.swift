@@ -12,7 +12,7 @@ import QueryCore
 ///
 /// A refetch sends the cached value's `ETag` and `Last-Modified`, and a 304 renews that value without decoding.
 public protocol HttpQueryKey: QueryKey, HTTPEndpoint where Output == Result {
-  /// `Data` is sent as it is, a `String` as text, and anything else as JSON.
+  /// `Data` and a `QueryFile` are sent as they are, a `String` as text, a ``MultipartForm`` as a form, and anything else as JSON.
   associatedtype Body: Encodable = NoContent
 
   /// The body, for a query that goes by `POST`. By default there is none.
@@ -30,7 +30,7 @@ extension HttpQueryKey {
 
   /// Sends the request, and returns its reply as server-sent events. Call it from your own `run()`.
   public func events() async throws -> ServerEvents {
-    try await Exchange(self, url: url, body: RequestBody(body, encoder: encoder), streams: true).events()
+    try await Exchange(self, url: url, body: RequestBody(body, encoder: encoder), delivery: .events).events()
   }
 }
 

@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 
 /// A request on its way to the server, as middleware and transports see it.
 public struct HTTPRequest: Sendable {
@@ -8,8 +9,6 @@ public struct HTTPRequest: Sendable {
   public var method: HTTPMethod
   /// The header fields.
   public var headers: HTTPHeaders
-  /// The body, if there is one.
-  public var body: Data?
   /// How long the connection may stay silent.
   public var timeout: Duration = HTTPConfiguration.defaultTimeout
   /// The most bytes that the reply's body may have, after decompression.
@@ -17,12 +16,38 @@ public struct HTTPRequest: Sendable {
   /// A transport calls this with the fraction of `body` that it has sent, from 0 to 1.
   public var onUploadProgress: (@Sendable (Double) -> Void)?
 
+  var content: BodyContent?
+
+  /// The body, if there is one. Where that is ``bodyFile``, reading this maps the file, and setting it replaces the file.
+  public var body: Data? {
+    get {
+      switch content {
+      case .bytes(let data): data
+      case .file(let url, _, _): try? Data(contentsOf: url, options: .alwaysMapped)
+      case nil: nil
+      }
+    }
+    set { content = newValue.map(BodyContent.bytes) }
+  }
+
+  /// The file that holds the body, if that is a `QueryFile` or a form with one, and has over a megabyte.
+  ///
+  /// It is sure to last only while the request is being sent.
+  public var bodyFile: URL? { if case .file(let url, _, _) = content { url } else { nil } }
+
   /// A request with the default timeout and size limit.
   public init(url: URL, method: HTTPMethod = .get, headers: HTTPHeaders = [:], body: Data? = nil) {
     self.url = url
     self.method = method
     self.headers = headers
     self.body = body
+  }
+
+  /// The same request, for a transport that cannot send a file.
+  func withBodyInMemory() throws -> HTTPRequest {
+    var request = self
+    if let bodyFile { request.body = try FileReader(bodyFile).contents() }
+    return request
   }
 
   /// Between a second and a week, because timers trap on huge durations.
@@ -34,7 +59,7 @@ public struct HTTPRequest: Sendable {
     guard Self.isToken(method.rawValue) else {
       throw HTTPError(.invalidRequest, "\(method.rawValue.debugDescription) is not an HTTP method.")
     }
-    guard body == nil || !method.isRetrieval else {
+    guard content == nil || !method.isRetrieval else {
       throw HTTPError(.invalidRequest, "A \(method) request cannot have a body. Use POST, or query items.")
     }
     for (name, value) in headers {

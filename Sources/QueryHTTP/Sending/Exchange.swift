@@ -12,7 +12,7 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
 
   init(
     _ endpoint: Endpoint, url address: String, queryItems: [URLQueryItem] = [], body: RequestBody?,
-    streams: Bool = false
+    delivery: ReplyDelivery = .whole
   ) async throws {
     guard !address.hasPrefix(URLBuilder.missingAddress) else {
       throw HTTPError(
@@ -23,15 +23,19 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
     let caller = try Caller()
     try await caller.confirmAccount()
     let configuration = try QueryClient.requireRunning().http
-    pipeline = Pipeline(for: endpoint, caller: caller, configuration: configuration, streams: streams)
+    pipeline = Pipeline(for: endpoint, caller: caller, configuration: configuration, delivery: delivery)
     deadline = caller.time.now + Interval(endpoint.deadline)
     let url = try URLBuilder.url(address, base: configuration.baseURL, queryItems: endpoint.queryItems + queryItems)
     var headers = configuration.trusts(url) ? configuration.headers : configuration.headers.withoutCredentials
-    if streams { headers["Accept"] = "text/event-stream" }
+    if let accepted = delivery.acceptedType { headers["Accept"] = accepted }
     headers.merge(try await endpoint.headers)
     headers.setIfAbsent("Accept", to: "application/json, */*;q=0.5")
-    headers.setIfAbsent("Content-Type", to: body?.contentType)
-    request = HTTPRequest(url: url, method: endpoint.method, headers: headers, body: body?.data)
+    if let body { headers["Content-Type"] = body.contentType(declared: headers["Content-Type"]) }
+    request = HTTPRequest(url: url, method: endpoint.method, headers: headers)
+    if let body { request.content = try await BodyContent(body) }
+    if request.bodyFile != nil, let context = caller.context {
+      request.onUploadProgress = { context.reportProgress($0) }
+    }
     request.timeout = endpoint.timeout
     request.maxResponseSize = max(configuration.maxResponseSize, 0)
   }
@@ -52,6 +56,18 @@ struct Exchange<Endpoint: HTTPEndpoint>: Sendable {
       return try endpoint.decode(response)
     } catch let error as DecodingError {
       throw completed(HTTPError.decoding(Endpoint.Result.self, from: response, error))
+    } catch let error as HTTPError {
+      throw completed(error)
+    }
+  }
+
+  /// Puts the reply of a download in its place, and returns that.
+  func finish(_ download: Download, with response: HTTPResponse) async throws -> URL {
+    do {
+      try checkStatus(of: response)
+      try await pipeline.caller.confirmAccount()
+      try download.finish(with: response, to: pipeline.record.request ?? request)
+      return download.destination
     } catch let error as HTTPError {
       throw completed(error)
     }

@@ -39,6 +39,8 @@ public struct HTTPConfiguration: Sendable {
   /// The statuses after which another try may help. By default they are 408, 429 and 500 to 599.
   public var retryableStatuses: Set<Int> = passingFaults
   /// The most bytes that a reply's body, or one server-sent event, may have after decompression. The default is 64 MB.
+  ///
+  /// It does not limit the file of an ``HttpDownloadKey``.
   public var maxResponseSize: Int = defaultMaxResponseSize
   /// The longest wait that a `Retry-After` field can impose. The default is one hour.
   public var maxRetryAfter: Duration = .seconds(3600)

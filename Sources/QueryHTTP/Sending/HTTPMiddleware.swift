@@ -6,7 +6,7 @@
 ///       return try await next(request)
 ///     }
 ///
-/// Of an event stream it sees the status and the header fields, and an empty body.
+/// Of an event stream or a download it sees the status and the header fields, and an empty body.
 public struct HTTPMiddleware: Sendable {
   /// Sends a request through the remaining steps, and returns the reply whatever its status.
   public typealias Next = @Sendable (HTTPRequest) async throws -> HTTPResponse

@@ -5,6 +5,24 @@ import QueryCore
   import FoundationNetworking
 #endif
 
+/// What becomes of the body of a successful reply.
+enum ReplyDelivery: Sendable {
+  case whole
+  case events
+  case file(Download)
+
+  /// The `Accept` field, in place of the client's.
+  var acceptedType: String? {
+    switch self {
+    case .whole: nil
+    case .events: "text/event-stream"
+    case .file: "*/*"
+    }
+  }
+
+  var isEvents: Bool { if case .events = self { true } else { false } }
+}
+
 /// The way of one try's requests: through the middleware, authentication and the queue, to the transport.
 struct Pipeline: Sendable {
   /// What went over the wire, which middleware may have changed on either way.
@@ -22,15 +40,14 @@ struct Pipeline: Sendable {
   let decoder: JSONDecoder
   let usesAuthentication: Bool
   let isLongPoll: Bool
-  /// Whether the request is for server-sent events.
-  let streams: Bool
+  let delivery: ReplyDelivery
   /// The validator that made the request conditional. Only the finished request shows whether it holds.
   var validator: Validator?
 
   private let recorded: Locked<Record> = Locked(Record())
 
-  init(for endpoint: some HTTPEndpoint, caller: Caller, configuration: HTTPConfiguration, streams: Bool) {
-    self.streams = streams
+  init(for endpoint: some HTTPEndpoint, caller: Caller, configuration: HTTPConfiguration, delivery: ReplyDelivery) {
+    self.delivery = delivery
     self.caller = caller
     self.configuration = configuration
     decoder = endpoint.decoder
@@ -63,7 +80,9 @@ struct Pipeline: Sendable {
   func withSlot(for request: HTTPRequest, _ send: () async throws -> HTTPResponse) async throws -> HTTPResponse {
     // A refresh may send its key through the client, and then only this tells that key from others.
     let mayBeRefresh = !usesAuthentication && configuration.authentication?.isRefreshing == true
-    guard !isLongPoll, !streams, !mayBeRefresh, let origin = Origin(request.url) else { return try await send() }
+    guard !isLongPoll, !delivery.isEvents, !mayBeRefresh, let origin = Origin(request.url) else {
+      return try await send()
+    }
     return try await caller.queue.withSlot(at: origin, limit: configuration.maxRequestsPerOrigin, for: caller, send)
   }
 
@@ -96,7 +115,15 @@ struct Pipeline: Sendable {
   }
 
   private func transfer(_ request: HTTPRequest) async throws -> HTTPResponse {
-    guard streams else { return try await configuration.transport.send(request) }
+    let request = configuration.transport.sendsBodyFiles ? request : try request.withBodyInMemory()
+    return switch delivery {
+    case .whole: try await configuration.transport.send(request)
+    case .events: try await openStream(request)
+    case .file(let download): try await download.transfer(request, over: configuration.transport)
+    }
+  }
+
+  private func openStream(_ request: HTTPRequest) async throws -> HTTPResponse {
     takeStream()?.cancel()
     let stream = try ReplyStream(request, over: configuration.transport)
     let response = try await stream.response()

@@ -7,7 +7,7 @@ import QueryCore
 
 /// Where a transport puts a streamed reply as it arrives. It can be used from any thread.
 public struct HTTPStreamWriter: Sendable {
-  let buffer: ReplyBuffer
+  let sink: any ReplySink
   /// What the head is to say of the redirects that led to it.
   var turnedIntoGetBy: Int?
 
@@ -15,23 +15,32 @@ public struct HTTPStreamWriter: Sendable {
   public func begin(_ head: HTTPResponse) {
     var head = head
     head.turnedIntoGetBy = head.turnedIntoGetBy ?? turnedIntoGetBy
-    buffer.begin(head)
+    sink.begin(head)
   }
 
   /// Passes on the next bytes of the body, decompressed. Without an earlier ``begin(_:)``, the reply is a 200 event stream.
   ///
-  /// - Throws: If the reader has left or has fallen too far behind. Stop the transfer then.
-  public func write(_ bytes: Data) throws { try buffer.append(bytes) }
+  /// - Throws: If the reader has left or has fallen too far behind, or a download cannot be saved. Stop the transfer then.
+  public func write(_ bytes: Data) throws { try sink.append(bytes) }
 
   /// Passes on text as UTF-8.
   public func write(_ text: String) throws { try write(Data(text.utf8)) }
+}
+
+/// What takes a reply from an ``HTTPStreamWriter``.
+protocol ReplySink: Sendable {
+  /// Events are of use only as they arrive, while a download can also be given its reply at once.
+  var isForEvents: Bool { get }
+
+  func begin(_ head: HTTPResponse)
+  func append(_ bytes: Data) throws
 }
 
 /// What has arrived of a streamed reply, and has not been read.
 ///
 /// URLSession cannot be told to read more slowly on every system, so the backlog is limited instead. Past the limit the
 /// stream ends as a broken connection does, after everything that came before.
-final class ReplyBuffer: Sendable {
+final class ReplyBuffer: ReplySink {
   private struct State {
     var hasBegun: Bool = false
     var bytes: Data = Data()
@@ -47,6 +56,8 @@ final class ReplyBuffer: Sendable {
   private let state: Locked<State> = Locked(State())
 
   init(maxResponseSize: Int) { limit = max(maxResponseSize, Self.smallestLimit) }
+
+  var isForEvents: Bool { true }
 
   // MARK: Writing
 

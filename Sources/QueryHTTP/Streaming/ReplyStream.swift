@@ -24,7 +24,7 @@ final class ReplyStream: Sendable {
       defer { work?.end() }
       do {
         try await Work.$current.withValue(work) {
-          try await transport.stream(request, to: HTTPStreamWriter(buffer: buffer))
+          try await transport.stream(request, to: HTTPStreamWriter(sink: buffer))
         }
         buffer.end(with: .success(()))
       } catch {

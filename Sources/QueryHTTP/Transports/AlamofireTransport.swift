@@ -20,15 +20,19 @@
       self.interceptor = interceptor
     }
 
+    /// True. A request for events is the exception, as Alamofire cannot stream both ways.
+    public var sendsBodyFiles: Bool { true }
+
     /// Sends the request. The session's retriers see every status from 400 up as a failure.
     public func send(_ request: HTTPRequest) async throws -> HTTPResponse {
       let queue = session.rootQueue
       let turnedIntoGetBy = Locked<Int?>(nil)
-      let transfer = session.request(URLRequest(request), interceptor: interceptor)
-        .redirect(using: Self.redirector(noting: turnedIntoGetBy))
+      let upload = request.bodyFile.map { session.upload($0, with: URLRequest(request), interceptor: interceptor) }
+      let transfer = (upload ?? session.request(URLRequest(request), interceptor: interceptor))
+        .redirect(using: Self.redirector(for: request, noting: turnedIntoGetBy))
         .cacheResponse(using: ResponseCacher.doNotCache)
         .validate(statusCode: 100..<400)
-      transfer.uploadProgress(queue: queue) { request.onUploadProgress?($0.fractionCompleted) }
+      transfer.uploadProgress(queue: queue) { [report = request.onUploadProgress] in report?($0.fractionCompleted) }
       transfer.downloadProgress(queue: queue) { [weak transfer] _ in
         if let transfer, Self.isTooLarge(transfer, for: request) { transfer.cancel() }
       }
@@ -51,12 +55,13 @@
 
     /// Streams the reply. The session's adapters apply, but a failed status is the client's to retry.
     public func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+      let request = try request.withBodyInMemory()
       let queue = session.rootQueue
       let turnedIntoGetBy = Locked<Int?>(nil)
       let (size, headCount) = (Locked(0), Locked(0))
       let ending = Promise<HTTPResponse>()
       let transfer = session.streamRequest(URLRequest(request), interceptor: interceptor)
-        .redirect(using: Self.redirector(noting: turnedIntoGetBy))
+        .redirect(using: Self.redirector(for: request, noting: turnedIntoGetBy))
         .cacheResponse(using: ResponseCacher.doNotCache)
       transfer.uploadProgress(queue: queue) { request.onUploadProgress?($0.fractionCompleted) }
       transfer.onHTTPResponse(on: queue) { head in
@@ -88,9 +93,11 @@
       writer.begin(try await Work.$current.withValue(nil) { try await ending.value() })
     }
 
-    private static func redirector(noting turnedIntoGetBy: Locked<Int?>) -> Redirector {
-      .modify { task, _, head in
-        let next = redirect(task, head)
+    private static func redirector(for request: HTTPRequest, noting turnedIntoGetBy: Locked<Int?>) -> Redirector {
+      // Alamofire may keep the handler, which must not keep a file that was made for the request.
+      let file = request.bodyFile.map { BodyContent.file($0, size: request.content?.size ?? 0, draft: nil) }
+      return .modify { task, _, head in
+        let next = redirect(task, head, sending: file)
         if let next, next.httpMethod != task.currentRequest?.httpMethod {
           turnedIntoGetBy.withLock { $0 = head.statusCode }
         }
@@ -104,17 +111,19 @@
     }
 
     /// Redirects stay inside one Alamofire request, or its adapters would add their credentials to every hop.
-    private static func redirect(_ task: URLSessionTask, _ head: HTTPURLResponse) -> URLRequest? {
+    private static func redirect(_ task: URLSessionTask, _ head: HTTPURLResponse, sending file: BodyContent?)
+      -> URLRequest?
+    {
       guard let current = task.currentRequest, let url = current.url else { return nil }
       var sent = HTTPRequest(
         url: url, method: HTTPMethod(rawValue: current.httpMethod ?? "GET"),
         headers: HTTPHeaders(current.allHTTPHeaderFields ?? [:]))
-      if !sent.method.isRetrieval { sent.body = task.originalRequest?.httpBody }
+      if !sent.method.isRetrieval { sent.content = file ?? task.originalRequest?.httpBody.map(BodyContent.bytes) }
       sent.timeout = .seconds(min(current.timeoutInterval, Double(Int32.max)))
       guard let next = try? sent.redirected(by: HTTPResponse(head)) else { return nil }
       #if canImport(FoundationNetworking)
         // Linux would follow it without the body. Not followed, it fails with its status.
-        if next.body != nil { return nil }
+        if next.content != nil { return nil }
       #endif
       return URLRequest(next)
     }

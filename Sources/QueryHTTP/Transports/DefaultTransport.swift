@@ -7,6 +7,8 @@ import QueryCore
 
 /// Sends through a URLSession that belongs to the client's account, so no cookie or connection reaches another.
 struct DefaultTransport: HTTPTransport {
+  var sendsBodyFiles: Bool { true }
+
   func send(_ request: HTTPRequest) async throws -> HTTPResponse {
     try await Self.current().send(request)
   }

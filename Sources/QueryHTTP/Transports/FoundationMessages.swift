@@ -11,8 +11,25 @@ extension URLRequest {
     // Linux would truncate it to whole seconds.
     timeoutInterval = (request.boundedTimeout / .seconds(1)).rounded(.up)
     httpMethod = request.method.rawValue
-    httpBody = request.body
+    if request.bodyFile == nil { httpBody = request.body }
     for (name, value) in request.headers { setValue(value, forHTTPHeaderField: name) }
+  }
+}
+
+extension URLSession {
+  func task(for request: HTTPRequest) -> URLSessionTask {
+    guard case .file(let file, let size, _) = request.content else { return dataTask(with: URLRequest(request)) }
+    var head = URLRequest(request)
+    head.setValue("\(size)", forHTTPHeaderField: "Content-Length")
+    #if canImport(FoundationNetworking)
+      // Linux reads an upload task's file in a way that fragments the heap, by 12 MB for a file of 200 MB.
+      head.httpBodyStream = InputStream(url: file)
+      // A blank value keeps libcurl from sending the stream in chunks, which many servers refuse.
+      head.setValue(" ", forHTTPHeaderField: "Transfer-Encoding")
+      return dataTask(with: head)
+    #else
+      return uploadTask(with: head, fromFile: file)
+    #endif
   }
 }
 

@@ -8,14 +8,27 @@ public protocol HTTPTransport: Sendable {
 
   /// Passes the reply to `writer` as it arrives, whatever its status, and returns at its end.
   ///
-  /// It is needed only for server-sent events. `maxResponseSize` does not limit such a reply as a whole.
+  /// It serves server-sent events and downloads. `maxResponseSize` does not limit such a reply as a whole.
   func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws
+
+  /// Whether it sends a request's `bodyFile` from disk. Otherwise it is given every body in memory.
+  var sendsBodyFiles: Bool { get }
 }
 
 extension HTTPTransport {
-  /// Throws an `HTTPError` which says that this transport cannot stream.
+  /// Takes a download whole from ``send(_:)``. For events, it throws an `HTTPError` which says that it cannot stream.
   public func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+    guard writer.sink.isForEvents else { return try await download(request, to: writer) }
     throw HTTPError(
       .invalidRequest, "\(Self.self) cannot stream a reply, which server-sent events need. Give it stream(_:to:).")
+  }
+
+  /// False.
+  public var sendsBodyFiles: Bool { false }
+
+  func download(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+    var unlimited = request
+    unlimited.maxResponseSize = .max
+    writer.begin(try await send(unlimited))
   }
 }

@@ -4,7 +4,8 @@ import QueryCore
 ///
 ///     client.http.transport = StubTransport { request in .json(#"{"id": 1, "title": "Emma"}"#) }
 ///
-/// Middleware, authentication, status checks and decoding run as they do over a network.
+/// Middleware, authentication, status checks and decoding run as they do over a network. A file arrives as the request's
+/// `body`, and the body of a reply becomes a download's file.
 public final class StubTransport: HTTPTransport {
   private let respond: @Sendable (HTTPRequest) async throws -> HTTPResponse
   private let streaming: (@Sendable (HTTPRequest, HTTPStreamWriter) async throws -> Void)?
@@ -45,6 +46,7 @@ public final class StubTransport: HTTPTransport {
 
   /// Records the request and streams its answer.
   public func stream(_ request: HTTPRequest, to writer: HTTPStreamWriter) async throws {
+    guard writer.sink.isForEvents else { return try await download(request, to: writer) }
     guard let streaming else { return try await writer.begin(send(request)) }
     record(request)
     try await streaming(request, writer)

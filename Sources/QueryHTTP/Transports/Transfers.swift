@@ -29,7 +29,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     -> HTTPResponse
   {
     try Task.checkCancellation()
-    let task = session.dataTask(with: URLRequest(request))
+    let task = session.task(for: request)
     let transfer = Transfer(request: request, writer: writer)
     running.withLock { $0[task.taskIdentifier] = transfer }
     task.resume()
@@ -46,7 +46,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     #if canImport(FoundationNetworking)
       // On Linux, answering traps if the task is cancelled at that moment.
       take(task)?.outcome.resolve(.success(HTTPResponse(response)))
-      task.cancel()
+      stop(task)
     #else
       completionHandler(nil)
     #endif
@@ -56,7 +56,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
     _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
     totalBytesExpectedToSend: Int64
   ) {
-    guard let request = request(of: task), let size = request.body?.count, size > 0 else { return }
+    guard let request = request(of: task), let size = request.content?.size, size > 0 else { return }
     request.onUploadProgress?(min(Double(totalBytesSent) / Double(size), 1))
   }
 
@@ -105,7 +105,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
       completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
     ) {
       urlSession(session, task: task, didCompleteWithError: nil)
-      completionHandler(.cancelAuthenticationChallenge, nil)
+      DispatchQueue.global().async { completionHandler(.cancelAuthenticationChallenge, nil) }
     }
 
     /// Asked when a reused connection has closed. Linux would send the request again without its body, and wait.
@@ -114,8 +114,7 @@ final class Transfers: NSObject, URLSessionDataDelegate {
       needNewBodyStream completionHandler: @escaping @Sendable (InputStream?) -> Void
     ) {
       completionHandler(nil)
-      // This runs on the session's own queue, where cancelling traps.
-      DispatchQueue.global().async { self.abort(task) { _ in URLError(.networkConnectionLost) } }
+      abort(task) { _ in URLError(.networkConnectionLost) }
     }
   #endif
 
@@ -143,7 +142,16 @@ final class Transfers: NSObject, URLSessionDataDelegate {
 
   private func abort(_ task: URLSessionTask, because error: (HTTPRequest) -> any Error) {
     guard let transfer = take(task) else { return }
-    task.cancel()
+    stop(task)
     transfer.outcome.resolve(.failure(error(transfer.request)))
+  }
+
+  private func stop(_ task: URLSessionTask) {
+    #if canImport(FoundationNetworking)
+      // On Linux cancelling waits for the session's queue, which may be this one, or be waiting for the delegate.
+      DispatchQueue.global().async { task.cancel() }
+    #else
+      task.cancel()
+    #endif
   }
 }

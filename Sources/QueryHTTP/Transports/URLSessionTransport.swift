@@ -32,11 +32,17 @@ public final class URLSessionTransport: HTTPTransport {
     #if canImport(FoundationNetworking)
       cookies = own.httpShouldSetCookies ? own.httpCookieStorage : nil
       own.httpShouldSetCookies = false
+      let queue: OperationQueue? = LinuxDelegateQueue()
+    #else
+      let queue: OperationQueue? = nil
     #endif
-    session = URLSession(configuration: own, delegate: transfers, delegateQueue: nil)
+    session = URLSession(configuration: own, delegate: transfers, delegateQueue: queue)
   }
 
   deinit { session.finishTasksAndInvalidate() }
+
+  /// True.
+  public var sendsBodyFiles: Bool { true }
 
   /// Sends the request, and follows up to 20 redirects.
   public func send(_ request: HTTPRequest) async throws -> HTTPResponse { try await send(request, streamingTo: nil) }

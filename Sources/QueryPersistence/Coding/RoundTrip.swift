@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 
 /// Checks that a value's encoding decodes to the same value, so that a relaunch cannot change it unnoticed.
 ///
@@ -79,7 +80,9 @@ struct RoundTrip {
   private static func comparison(for type: Any.Type) -> Comparison {
     if type is AnyClass { return .opaque }
     if type == URL.self { return .url }
-    if type == String.self || type == Bool.self || type is any Numeric.Type { return .equality }
+    if type == String.self || type == Bool.self || type == QueryFile.self || type is any Numeric.Type {
+      return .equality
+    }
     // Foundation's values can be equal and yet be laid out differently.
     let name = String(reflecting: type)
     return type is any Equatable.Type && foundationModules.contains(where: name.hasPrefix) ? .equality : .properties

@@ -48,7 +48,7 @@ struct MutationCatalog: Sendable {
         .notDecodable, "The outbox keeps a mutation of type \(type) whose \(mismatch) was changed by saving.")
     }
     do {
-      return try Self.decode(row, as: type)
+      return try QueryFile.$copies.withValue(row.folder) { try Self.decode(row, as: type) }
     } catch {
       throw StoreError(.notDecodable, "The outbox keeps a mutation that no longer decodes as \(type): \(error).")
     }

@@ -8,6 +8,7 @@ import QueryCore
 /// it up when it has not. The others show the edits of what is waiting.
 final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, `list` aside.
   let list: OutboxList = OutboxList()
+  let folder: OutboxFolder
 
   private let storage: any Storage
   private let catalog: MutationCatalog
@@ -30,12 +31,15 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     maySend: Bool
   ) {
     self.storage = storage
+    folder = OutboxFolder(of: storage)
     self.catalog = catalog
     self.problems = problems
     self.link = link
     self.backlog = backlog
     self.maySend = maySend
   }
+
+  func contains(_ id: UUID) -> Bool { records[id] != nil }
 
   /// Whether the disk has all that a try needs there first.
   func isReadyToSend(_ id: UUID, withPayload: Bool) -> Bool {
@@ -47,15 +51,21 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   /// Has `write` commit the changes that `events` call for, and then lets them take effect.
   func write(_ events: [OutboxEvent], using write: ([StorageChange]) throws -> Void) throws {
     try recoverFromDeletion()
-    var plan = plan(for: events)
-    // Claimed before the write, or another process might send a new row before this one does.
-    if !plan.submitted.isEmpty && claim == nil && takeClaim() { plan.needsReload = true }
-    try write(plan.changes)
-    commit(plan)
+    func save() throws -> OutboxPlan {
+      var plan = plan(for: events)
+      // Claimed before the write, or another process might send a new row before this one does.
+      if !plan.submitted.isEmpty && claim == nil && takeClaim() { plan.needsReload = true }
+      try write(plan.changes)
+      return plan
+    }
+    commit(try events.contains(where: \.addsFiles) ? folder.whileAdding(save) : save())
   }
 
   func didFail(_ events: [OutboxEvent], with error: any Error) {
-    for case .submitted(let mutation) in events { link.reject(mutation.id, error: error) }
+    for case .submitted(let mutation) in events {
+      mutation.submittedFiles?.abandon()
+      link.reject(mutation.id, error: error)
+    }
     if active.isEmpty { claim = nil }
   }
 
@@ -88,7 +98,9 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   private func row(for mutation: PendingMutation) -> StoredMutation? {
     guard let key = mutation.key as? any DurableMutationKey else { return nil }
     do {
-      let row = try catalog.row(for: mutation, key: key)
+      var row = try catalog.row(for: mutation, key: key)
+      row.folder = folder[row.id]
+      try mutation.submittedFiles?.save()
       if let mismatch = row.mismatch {
         let consequence = mutation.payload == nil ? "it cannot be sent" : "only its body is as it was made"
         let message = "In \(type(of: key)), \(mismatch) decodes to another value than was encoded."
@@ -96,13 +108,16 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
       }
       return row
     } catch {
-      problems.report(error)
+      mutation.submittedFiles?.abandon()
+      // A missing file says nothing about the store.
+      if !(QueryFileError.Kind.notReadable ~= error) { problems.report(error) }
       link.reject(mutation.id, error: error)
       return nil
     }
   }
 
   private func commit(_ plan: OutboxPlan) {
+    for case .dequeue(let id) in plan.changes { folder[id].remove() }
     updateRecords(by: plan)
     active.subtract(plan.ended)
     plan.interrupted.forEach(link.cancel)
@@ -171,6 +186,8 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   private func read() throws -> [RestoredMutation] {
     var waiting: [RestoredMutation] = []
     let found = try problems.retryingAfterDamage(storage.outbox).map { row in
+      var row = row
+      row.folder = folder[row.id]
       let known = records[row.id]
       guard !active.contains(row.id) else {
         return OutboxRecord(row: row, scope: known?.scope, waitReason: known?.waitReason)
@@ -185,6 +202,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
       }
     }
     replaceRecords(with: try removingSupersededFailures(from: found))
+    try folder.removeOrphans(besides: records.keys, read: storage.outbox)
     return waiting
   }
 

@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 
 /// A durable mutation that is on disk, at one moment.
 public struct OutboxItem: Identifiable, Equatable, Sendable {
@@ -36,6 +37,7 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
 
   private let encodedKey: Data
   private let encodedParameter: Data
+  private let folder: MutationFolder?
 
   init(_ record: OutboxRecord) {
     let row = record.row
@@ -49,16 +51,21 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
     isInDoubt = row.failure != nil && row.isInDoubt
     encodedKey = row.key
     encodedParameter = row.parameter
+    folder = row.folder
   }
 
   /// The mutation's key, if it is of that type.
   public func key<Key: DurableMutationKey>(as type: Key.Type) -> Key? {
-    name == Key.persistentName ? try? JSON.decode(type, from: encodedKey) : nil
+    name == Key.persistentName ? decode(type, from: encodedKey) : nil
   }
 
   /// What the call passed, if the mutation's key is of that type.
   public func parameter<Key: DurableMutationKey>(of type: Key.Type) -> Key.Parameter? {
     guard name == Key.persistentName else { return nil }
-    return try? JSON.decode(Key.Parameter.self, from: encodedParameter)
+    return decode(Key.Parameter.self, from: encodedParameter)
+  }
+
+  private func decode<Value: Decodable>(_ type: Value.Type, from data: Data) -> Value? {
+    QueryFile.$copies.withValue(folder) { try? JSON.decode(type, from: data) }
   }
 }

@@ -17,6 +17,7 @@ enum OutboxEvent: Sendable {
   case superseded(MutationScope)
 
   var isSubmission: Bool { if case .submitted = self { true } else { false } }
+  var addsFiles: Bool { if case .submitted(let new) = self { new.submittedFiles?.count ?? 0 > 0 } else { false } }
 }
 
 /// A row of the outbox, with what this process knows besides.

@@ -1,6 +1,6 @@
 import Foundation
 
-/// One account's folder: its database, the sender's pipe, and damaged databases that were set aside.
+/// One account's folder: its database, the sender's pipe, the outbox's files, and damaged databases that were set aside.
 struct StoreFolder: Sendable {
   let path: String
 
@@ -107,10 +107,10 @@ struct StoreFolder: Sendable {
     try delete(Self.databaseFiles)
   }
 
-  /// Deletes the damaged copies, and then the folder if that empties it: its name is the account's.
+  /// Deletes the damaged copies and the outbox's files, and then the folder if that empties it: its name is the account's.
   func deleteLeftovers() throws {
     let names: [String] = (try? FileManager.default.contentsOfDirectory(atPath: path)) ?? []
-    try delete(names.filter { $0.hasPrefix(Self.damagedPrefix) })
+    try delete(names.filter { $0.hasPrefix(Self.damagedPrefix) || $0 == OutboxFolder.name })
     SenderPipe.removeIfAbandoned(in: self)
     rmdir(path)
   }

@@ -89,6 +89,8 @@ package struct StoredMutation: Equatable, Sendable {
   package var mismatch: String?
   /// ``contentChecksum`` at submission. Nil in a row from format 1.
   package var checksum: Int64?
+  /// Where its files are, if it has any. The outbox sets this, which is not saved.
+  var folder: MutationFolder?
 
   /// FNV-1a over what is sent. SQLite notices damage to its own structures, but not to the bytes of a value.
   var contentChecksum: Int64 {

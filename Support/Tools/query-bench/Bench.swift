@@ -11,6 +11,7 @@ import QueryCore
 
   static func main() async {
     do {
+      if CommandLine.arguments.last == FileServer.flag { return try FileServer.run() }
       // Detached, so that only the workloads that need the main actor run on it.
       try await Task.detached {
         var bench = Bench()

@@ -32,3 +32,18 @@ func residentBytes() throws -> Double {
     return Double(usage.ru_maxrss)
   #endif
 }
+
+/// The most resident memory that the process has had.
+func peakResidentBytes() throws -> Double {
+  #if os(Linux)
+    // `getrusage` would count the peak of the process that started this one.
+    let lines = try String(contentsOfFile: "/proc/self/status", encoding: .utf8).split(separator: "\n")
+    guard let kilobytes = lines.first(where: { $0.hasPrefix("VmHWM") }).flatMap({ Double($0.filter(\.isNumber)) })
+    else {
+      throw WrongResult(description: "/proc/self/status has no peak size")
+    }
+    return kilobytes * 1024
+  #else
+    try residentBytes()
+  #endif
+}

@@ -32,7 +32,7 @@ struct Workload: Sendable {
 }
 
 extension Workload {
-  static var all: [Workload] { core + invalidations + variations + large + entities + views + persistence }
+  static var all: [Workload] { core + invalidations + variations + large + entities + views + persistence + files }
 
   private static var core: [Workload] {
     [

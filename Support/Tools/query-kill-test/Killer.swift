@@ -45,6 +45,9 @@ import LoopbackServer
           }
         }
         await ledger.closeBooks()
+        for name in (try? FileManager.default.contentsOfDirectory(atPath: directory.path + "/default/files")) ?? [] {
+          await ledger.fail(\.corrupt, "the files of \(name) were left behind")
+        }
       }
       return await ledger.tally
     }

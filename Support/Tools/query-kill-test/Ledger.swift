@@ -7,7 +7,8 @@ struct Tally {
   var lost: Int = 0
   /// Mutations that were applied again, having come with another idempotency key.
   var duplicated: Int = 0
-  /// Failed checks of the file, problems that the store reported, and mutations applied out of order.
+  /// Failed checks of the file, problems that the store reported, mutations applied out of order or with other
+  /// bytes, and files left behind.
   var corrupt: Int = 0
   var applied: Int = 0
   var replayed: Int = 0
@@ -30,7 +31,10 @@ actor Ledger {
   /// Now and then it fails before applying, or drops the connection after.
   func respond(to request: LoopbackServer.Request) -> LoopbackServer.Response {
     // A kill can cut a request short.
-    guard let note: Note = try? request.decode() else { return LoopbackServer.Response(status: 400) }
+    guard let note = Note(request) else { return LoopbackServer.Response(status: 400) }
+    if note.hasPhoto, request.body != note.form(idempotencyKey: request.header("Idempotency-Key") ?? "") {
+      fail(\.corrupt, "\(note) came with other bytes than were submitted")
+    }
     owed.insert(note)
     let luck = Int.random(in: 0..<20, using: &random)
     if luck == 0 { return LoopbackServer.Response(status: 503) }

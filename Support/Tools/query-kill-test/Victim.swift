@@ -63,7 +63,9 @@ enum Report: Codable {
   func run() async throws {
     let client = QueryClient()
     client.http = HTTPConfiguration(baseURL: server)
-    let store = client.persist(in: directory, mutations: [AddNote.self]) { send(.problem($0.description)) }
+    let store = client.persist(in: directory, mutations: [AddNote.self, AddPhoto.self]) {
+      send(.problem($0.description))
+    }
     send(.opened(sheets: sheets(in: client), outboxCount: store.outbox.count))
     if isLast {
       for await items in store.outboxUpdates where !items.contains(where: { $0.status == .pending }) { break }
@@ -74,7 +76,11 @@ enum Report: Codable {
     var unflushed: [Note] = []
     for number in 0... {
       let note = Note(launch: launch, number: number)
-      addNote.mutate(parameter: note)
+      if note.hasPhoto {
+        try AddPhoto.submit(note, to: client, writingIn: directory)
+      } else {
+        addNote.mutate(parameter: note)
+      }
       client.setQueryData(key: SheetKey(slot: number % SheetKey.count), data: Sheet(note))
       unflushed.append(note)
       guard number % 4 == 3 else { continue }
