@@ -56,6 +56,7 @@ final class StoreArchive: Archive {
     link.attach(self)
     // Read now, so that saved mutations are ahead of new ones and their edits are in the first frame.
     scheduler.runAndWait { outbox.reload() }
+    scheduler.run { [self] in outbox.pruneResolutions(now: time.date) }
     let wasAppActive = Locked(link.isAppActive)
     link.followDevice { [weak self] isAppActive in
       guard let self else { return }

@@ -40,6 +40,11 @@ final class Journal {
     flush()
     transition.retire(self.archive)
     self.archive = archive
+    restartReads()
+  }
+
+  /// Makes each entry that is being prepared start again.
+  func restartReads() {
     for read in reads { read.isObsolete = true }
   }
 
@@ -73,6 +78,7 @@ final class RowRead {
     case .cleared: isObsolete = true
     case .markedAll, .removedAll, .rowsChanged: missedChanges.append(change)
     case .evicted, .mutationQueued, .mutationTried, .mutationEnded, .scopeSuperseded, .closed, .together: break
+    case .mutationWaits, .idResolved, .createReplaced: break
     }
   }
 }

@@ -9,6 +9,7 @@ final class Cache {
   let index: EntryIndex
   let rows: RowIndex = RowIndex()
   let layers: EditLayers
+  let localIDs: LocalIDRegistry
   let publisher: EntryPublisher
 
   private let transition: Transition
@@ -20,19 +21,21 @@ final class Cache {
   /// The lists whose later pages are still on disk.
   private(set) var partlyLoaded: Set<Entry> = []
 
-  init(transition: Transition, timers: TimerQueue, device: DeviceState, publisher: EntryPublisher) {
+  init(transition: Transition, timers: TimerQueue, device: DeviceState, publisher: EntryPublisher, ids: ResolvedIDs) {
     self.transition = transition
     self.timers = timers
     self.device = device
     self.publisher = publisher
     index = EntryIndex(transition: transition)
     layers = EditLayers(transition: transition, publisher: publisher)
+    localIDs = LocalIDRegistry(resolved: ids, index: index)
   }
 
   /// The entries in a scope. For a row, those that may show it.
   func entries(in scope: QueryFilter.Scope) -> [Entry] {
     guard case .row(let key) = scope else { return index.entries(in: scope) }
-    return Array(layers.mayShowOtherRows.filter { $0.kind.shape.mayHold(key.type) }.union(rows.holders(of: key.hash)))
+    let holders = key.names.flatMap { rows.holders(of: $0.hash) }
+    return Array(layers.mayShowOtherRows.filter { $0.kind.shape.mayHold(key.type) }.union(holders))
   }
 
   // MARK: The door
@@ -252,6 +255,7 @@ final class Cache {
       rows.setDebt(nil, of: entry)
     }
     layers.didEvict(entry)
+    localIDs.didEvict(entry)
     timers.cancel(entry)
     transition.retire(entry)
     publisher.didEvict(entry)

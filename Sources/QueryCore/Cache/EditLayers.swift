@@ -42,6 +42,9 @@ struct Layer: Sendable {
   var isConfirmed: Bool { self.set.state == .confirmed }
 }
 
+/// Layers, each with the entries that it is for.
+typealias LayerMatches = [(layer: Layer, entries: [Entry])]
+
 extension Sequence<Layer> {
   /// What they do to the value beneath them, in order.
   var changes: [ValueChange] { compactMap { $0.isInValue || $0.edit === Edit.none ? nil : $0.edit.change } }
@@ -68,7 +71,9 @@ final class EditLayers {
   }
 
   func register(_ set: EditSet) {
-    if set.edits.contains(where: { $0.heldRow == nil }) { byFilter.append(set) }
+    if set.edits.contains(where: { $0.heldRow == nil }) {
+      byFilter.insert(set, at: byFilter.lastIndex { $0.order <= set.order }.map { $0 + 1 } ?? 0)
+    }
     for layer in set.layers {
       if let row = layer.edit.row { byRow[row.key.hash, default: []].append(layer) }
     }
@@ -112,6 +117,33 @@ final class EditLayers {
     drop(from: entry) { isWithdrawn($0.set) }
   }
 
+  /// Puts the edits of a mutation that has been worked out again in the place of its earlier ones.
+  func replace(_ old: EditSet, with new: EditSet, on matches: LayerMatches) {
+    // Initial data that showed the old edits shows the new ones.
+    let showing = old.entries.filter { setIsInValue(false, of: old, in: $0) }
+    _ = settle(old, as: .withdrawn)
+    transition.retire(old)
+    register(new)
+    add(matches)
+    for entry in showing where setIsInValue(true, of: new, in: entry) { reapply(to: entry) }
+  }
+
+  /// Returns whether that changed any layer.
+  private func setIsInValue(_ isInValue: Bool, of set: EditSet, in entry: Entry) -> Bool {
+    let details = entry.details
+    let indices = details.layers.indices.filter {
+      details.layers[$0].set === set && details.layers[$0].isInValue != isInValue
+    }
+    for index in indices { details.layers[index].isInValue = isInValue }
+    return !indices.isEmpty
+  }
+
+  func add(_ matches: LayerMatches) {
+    for (layer, entries) in matches {
+      for entry in entries where entry.isCached { add(layer, to: entry) }
+    }
+  }
+
   /// Does nothing if the entry has the layer already.
   func add(_ layer: Layer, to entry: Entry) {
     let details = entry.details
@@ -147,8 +179,8 @@ final class EditLayers {
     guard let details = entry.existingDetails else { return }
     if details.overlay != nil || !details.layers.isEmpty {
       transition.retire(details.overlay)
-      details.overlay =
-        EditedValue(base: entry.revision, changes: details.layers.changes, replacing: details.overlay).overlay
+      let base = entry.revision ?? details.layers.lazy.compactMap(\.edit.defaultValue).first.map { Revision(value: $0) }
+      details.overlay = EditedValue(base: base, changes: details.layers.changes, replacing: details.overlay).overlay
     }
     publisher.publish(entry)
   }

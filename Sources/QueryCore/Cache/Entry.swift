@@ -99,6 +99,8 @@ extension Entry {
     var remainingPages: RemainingPages?
     /// How many pushes for it are waiting for a mutation. It is saved as stale meanwhile.
     var waitingWriteCount: Int = 0
+    /// The local ids that its key holds, or held before they were resolved.
+    var localIDs: Set<LocalID> = []
 
     // MARK: Fetching
 

@@ -11,6 +11,9 @@ final class EntryIndex {
   private var paths: PathIndex?
   private(set) var count: Int = 0
 
+  /// Nil until an id has been resolved. From then on a key that holds it is filed, and found, under the server's.
+  var resolvedIDs: ResolvedIDs?
+
   init(transition: Transition) {
     self.transition = transition
     pathTable = EntryTable(keyType: QueryPath.self)
@@ -23,11 +26,16 @@ final class EntryIndex {
 
   func entry(for key: some QueryIdentity, kind: AnyValue.Type) -> Entry? { first(for: key) { $0.kind == kind } }
 
+  /// Passes over an entry that was filed under a local id before that was resolved.
+  func successor(for key: some QueryIdentity, kind: AnyValue.Type) -> Entry? {
+    resolvedIDs?.resolving(.hash) { entry(for: key, kind: kind) }
+  }
+
   /// The key's entries, one for each type of data.
   func entries(for key: some QueryIdentity) -> [Entry] {
     var entries: [Entry] = []
     _ = first(for: key) { entry in
-      entries.append(entry)
+      if !entries.contains(entry) { entries.append(entry) }
       return false
     }
     return entries
@@ -65,6 +73,11 @@ final class EntryIndex {
   }
 
   private func first<Key: QueryIdentity>(for key: Key, where isWanted: (Entry) -> Bool) -> Entry? {
+    if let entry = firstAsSpelled(for: key, where: isWanted) { return entry }
+    return resolvedIDs?.resolving(.hash) { firstAsSpelled(for: key, where: isWanted) }
+  }
+
+  private func firstAsSpelled<Key: QueryIdentity>(for key: Key, where isWanted: (Entry) -> Bool) -> Entry? {
     LockRule.assertLocked()
     let table = table(for: Key.self)
     return table === pathTable
@@ -76,7 +89,11 @@ final class EntryIndex {
   /// Adds an entry. Its twin is one that holds another type of data under the same key.
   func insert<Key: QueryIdentity>(_ key: Key, kind: AnyValue.Type) -> (entry: Entry, twin: Entry?) {
     let table = table(for: Key.self)
-    let (entry, twin) = table === pathTable ? table.insert(key.queryPath, kind: kind) : table.insert(key, kind: kind)
+    func file() -> (entry: Entry, twin: Entry?) {
+      table === pathTable ? table.insert(key.queryPath, kind: kind) : table.insert(key, kind: kind)
+    }
+
+    let (entry, twin) = resolvedIDs?.resolving(.hash, file) ?? file()
     assert(twin?.kind != kind, "A key has one entry for each type of data.")
     entry.isCached = true
     count += 1

@@ -6,6 +6,8 @@ package struct RestoredMutation: Sendable {
   let plan: @Sendable () -> MutationPlan
 
   package let scope: MutationScope
+  /// Nil if it holds no local id.
+  package let localIDs: LocalIDUse?
 
   package var id: UUID { origin.id }
 
@@ -15,6 +17,7 @@ package struct RestoredMutation: Sendable {
   ) {
     origin = MutationOrigin(id: id, submittedAt: submittedAt, isInDoubt: isInDoubt, payload: payload)
     scope = key.scope(for: parameter)
+    localIDs = LocalIDUse(key: key, parameter: parameter)
     plan = { MutationRequest(key).plan(for: parameter, callbacks: nil) }
   }
 }
@@ -75,6 +78,7 @@ package final class ArchiveLink: Sendable {
     let caller = engine?.currentCall
     let isAttached = ifAttached { components in
       components.jobs.startSession(account: components.jobs.session.account, wiping: true)
+      components.cache.localIDs.forgetResolutions()
       components.clear(by: components.ifMayWrite(caller))
       return true
     }
@@ -110,6 +114,30 @@ package final class ArchiveLink: Sendable {
         components.cache.index.add(row.saved.tags, to: entry)
         components.cache.receive(Arrival(row.saved, revision: row.revision), in: entry)
       }
+    }
+  }
+
+  // MARK: Local ids
+
+  /// Takes in the server's ids, as JSON, that were saved for local ones. Returns whether any was new to the client.
+  package func resolve(_ saved: [LocalID: Data], in era: Era) -> Bool {
+    let archive = state.withLock { $0.archive }
+    return engine?.idResolver.resolve(saved: saved) { $0.journal.archive === archive && $0.jobs.clearedAt == era }
+      ?? false
+  }
+
+  /// Runs `body` with each resolved id spelled as the server's.
+  package func withResolvedIDs<Value>(_ body: () throws -> Value) rethrows -> Value {
+    guard let ids = engine?.ids, !ids.isEmpty else { return try body() }
+    return try ids.resolving(.spelling, body)
+  }
+
+  /// Tells the client of the creates in the outbox that it has not been given, and of those that have left it.
+  package func describe(creates: [LocalID: CreateStatus], gone: [LocalID: CreateStatus], in era: Era) {
+    ifAttached { components in
+      guard components.jobs.clearedAt == era else { return }
+      for (id, new) in creates { components.mutations.didLearn(of: id, status: new, mutationID: new.mutationID) }
+      for (id, old) in gone { components.mutations.didLearn(of: id, status: nil, mutationID: old.mutationID) }
     }
   }
 
@@ -157,17 +185,13 @@ package final class ArchiveLink: Sendable {
   package func showEdits(of mutations: [RestoredMutation], in era: Era) {
     guard let engine else { return }
     for mutation in mutations {
-      let edits = mutation.plan().edits
+      let edits = mutation.plan().translated(by: engine.ids).edits
       let set = ifAttached {
         $0.jobs.clearedAt == era ? $0.mutations.queuedEdits.register(edits, of: mutation.id) : nil
       }
       guard let set = set ?? nil else { continue }
-      let matches = set.layers.map { ($0, engine.matcher.entries(editableBy: $0.edit)) }
-      engine.transition { components in
-        for (layer, entries) in matches {
-          for entry in entries where entry.isCached { components.cache.layers.add(layer, to: entry) }
-        }
-      }
+      let matches = engine.matcher.matches(of: set)
+      engine.transition { $0.cache.layers.add(matches) }
     }
   }
 

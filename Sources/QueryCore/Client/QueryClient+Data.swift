@@ -23,7 +23,10 @@ extension QueryClient {
 
   /// An entity as any entry in memory shows it, with any optimistic edits. It never fetches.
   public func getEntity<Entity: QueryEntity>(_ type: Entity.Type, id: Entity.ID) -> Entity? {
-    engine.data.entity(RowKey(type, id: id)) as? Entity
+    for key in RowKey(type, id: id).translated(by: engine.ids).names {
+      if let entity = engine.data.entity(key) as? Entity { return entity }
+    }
+    return nil
   }
 
   /// A view of the key's entry, if there is one in memory.

@@ -11,11 +11,12 @@ public struct CacheWrites {
     case invalidate(QueryFilter)
 
     var edit: Edit? { if case .edit(let edit) = self { edit } else { nil } }
+
+    /// Keys and filters are translated as they are looked up, which leaves only edits.
+    func translated(by ids: ResolvedIDs) -> Operation { edit.map { .edit($0.translated(by: ids)) } ?? self }
   }
 
   private(set) var operations: [Operation] = []
-
-  var edits: [Edit] { operations.compactMap(\.edit) }
 
   package init() {}
 

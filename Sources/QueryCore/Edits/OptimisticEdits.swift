@@ -2,7 +2,7 @@
 ///
 /// Each is a layer over the server's value. A failure removes only its own layers, so there is no rollback to
 /// write. An edit runs again whenever the value beneath it changes, so it must have no side effects. An entry
-/// without data is edited once it has some.
+/// without data is edited once it has some, unless an edit has a default.
 public struct OptimisticEdits {
   private(set) var edits: [Edit] = []
 
@@ -18,6 +18,23 @@ public struct OptimisticEdits {
     _ key: Key, _ change: @escaping @Sendable (inout InfiniteData<Key.Page, Key.PageParam>) -> Void
   ) {
     edit(.key(key, exact: true), as: InfiniteData<Key.Page, Key.PageParam>.self, change)
+  }
+
+  /// Edits the data of a key that fetches itself, or while it has none, a default.
+  ///
+  /// Observers show the edited default as placeholder data. It is never cached, and the entry still loads.
+  public mutating func edit<Key: QueryKey>(
+    _ key: Key, default value: Key.Output, _ change: @escaping @Sendable (inout Key.Output) -> Void
+  ) {
+    edits.append(Edit(.key(key, exact: true), defaultValue: Box(value), change: change))
+  }
+
+  /// Edits the pages of a key that declares its paging, or while it has none, a default.
+  public mutating func edit<Key: InfiniteQueryKey>(
+    _ key: Key, default value: InfiniteData<Key.Page, Key.PageParam>,
+    _ change: @escaping @Sendable (inout InfiniteData<Key.Page, Key.PageParam>) -> Void
+  ) {
+    edits.append(Edit(.key(key, exact: true), defaultValue: Box(value), change: change))
   }
 
   /// Edits each entry that a filter picks and that holds a `Value`.

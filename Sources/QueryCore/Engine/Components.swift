@@ -18,7 +18,7 @@ final class Components {
   let live: LiveScheduler
   let waits: WaitGraph
 
-  init(time: any TimeSource, settings: SettingsCache) {
+  init(time: any TimeSource, settings: SettingsCache, ids: ResolvedIDs) {
     transition = Transition(time: time)
     jobs = JobScheduler(transition: transition, timers: timers, device: device)
     events = EventHub(transition: transition)
@@ -26,7 +26,7 @@ final class Components {
     let publisher = EntryPublisher(
       transition: transition, timers: timers, device: device, mailbox: mailbox, events: events, journal: journal,
       settings: settings)
-    cache = Cache(transition: transition, timers: timers, device: device, publisher: publisher)
+    cache = Cache(transition: transition, timers: timers, device: device, publisher: publisher, ids: ids)
     fetches = FetchScheduler(
       transition: transition, jobs: jobs, device: device, mailbox: mailbox, events: events, cache: cache)
     subscriptions = SubscriptionRegistry(
@@ -115,6 +115,7 @@ final class Components {
   func closeArchive(by caller: Call?) {
     journal.setArchive(nil)
     jobs.startSession(account: nil, wiping: false)
+    cache.localIDs.forgetResolutions()
     clear(by: caller)
   }
 

@@ -40,6 +40,7 @@ final class Engine: LoadContext {
 
   let environment: ClientEnvironment
   let settings: SettingsCache
+  let ids: ResolvedIDs = ResolvedIDs()
   let owner: Locked<Owner> = Locked(Owner())
   private let state: Locked<State>
   #if DEBUG
@@ -49,7 +50,7 @@ final class Engine: LoadContext {
   init(defaultOptions: QueryOptions, environment: ClientEnvironment) {
     self.environment = environment
     settings = SettingsCache(defaults: defaultOptions)
-    state = Locked(State(components: Components(time: environment.time, settings: settings)))
+    state = Locked(State(components: Components(time: environment.time, settings: settings, ids: ids)))
     // Shutting down breaks this cycle.
     let alarm = environment.time.makeAlarm { [self] in afterAlarmStops { $0.fireDueTimers() } }
     state.withLock { $0.alarm = alarm }

@@ -28,6 +28,8 @@ struct EntryLoader {
 
   /// What must be done outside the lock before an entry can be made.
   private enum Preparation {
+    /// Finding the local ids in the key, and translating those that are resolved.
+    case localIDs
     /// Reading the options that the key declares.
     case options
     /// Listing the rows of the value that it has just been given.
@@ -45,20 +47,25 @@ struct EntryLoader {
   /// entry that has no data.
   func withEntry<Key: QueryIdentity, Value>(
     _ key: Key, kind: AnyValue.Type, settings: Settings? = nil, initialData: QueryDefinition.InitialData? = nil,
-    caller: Call?, since: Stamp = .max, onlyIfSaved: Bool = false, delivery: Engine.Delivery = .atOnce,
+    caller: Call?, since: Stamp = .max, onlyIfSaved: Bool = false, isSuccessor: Bool = false,
+    delivery: Engine.Delivery = .atOnce,
     _ body: (Components, Entry) -> Value
   ) -> Value? {
     var draft: Draft? = nil
     var settings = settings
+    var (key, localIDs): (Key, Set<LocalID>?) = (key, nil)
     while true {
       var value: Value? = nil
       let next: Preparation? = engine.transition(delivery) { components in
-        var entry = components.cache.index.entry(for: key, kind: kind)
+        let index = components.cache.index
+        var entry = isSuccessor ? index.successor(for: key, kind: kind) : index.entry(for: key, kind: kind)
         let mayWrite = components.jobs.mayWrite(caller) && components.jobs.clearedAt < since
         if entry == nil && mayWrite && (!onlyIfSaved || components.journal.archive != nil) {
+          if localIDs == nil && LocalID.isInUse { return .localIDs }
           if let next = nextPreparation(of: key, after: draft, in: components) { return next }
           if settings == nil && components.cache.index.table(for: Key.self).declaresOptions { return .options }
           if !onlyIfSaved || draft?.row != nil { entry = insert(key, kind: kind, settings, draft, in: components) }
+          if let entry, let localIDs, !localIDs.isEmpty { components.cache.localIDs.add(localIDs, to: entry) }
         }
         if let draft { components.journal.endRead(draft.read) }
         guard mayWrite, let entry else { return nil }
@@ -77,10 +84,15 @@ struct EntryLoader {
         return nil
       }
       guard let next else { return value }
+      if case .localIDs = next {
+        localIDs = LocalID.all(in: key)
+        if localIDs?.isEmpty == false { key = engine.ids.translated(key: key) }
+        continue
+      }
       let known = settings ?? engine.settings.settings(for: key.declaredOptions)
       settings = known
       switch next {
-      case .options: break
+      case .localIDs, .options: break
       case .rows:
         draft = nil
         engine.rowKeeper.indexNewValues()

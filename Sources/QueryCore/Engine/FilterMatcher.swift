@@ -16,7 +16,7 @@ struct FilterMatcher {
   func withMatches<Value>(
     of filter: QueryFilter, diskChange: ((QueryFilter) -> ArchiveChange)? = nil, _ body: (Components, [Entry]) -> Value
   ) -> Value {
-    let caller = engine.currentCall
+    let (caller, filter) = (engine.currentCall, filter.translated(by: engine.ids))
     var diskChange = diskChange
     if case .row(let key) = filter.scope, diskChange.take() != nil { noteChange(ofRowsOf: key.type) }
     guard let condition = filter.condition else {
@@ -43,6 +43,8 @@ struct FilterMatcher {
   }
 
   func entries(matching filter: QueryFilter) -> [Entry] { withMatches(of: filter) { $1 } }
+
+  func matches(of edits: EditSet) -> LayerMatches { edits.layers.map { ($0, entries(editableBy: $0.edit)) } }
 
   /// The entries that an edit's filter picks, and whose kind of data it can change.
   func entries(editableBy edit: Edit) -> [Entry] {
@@ -118,7 +120,7 @@ struct FilterMatcher {
       // In batches, so that indexing a large cache does not keep readers waiting.
       lastBatch = []
       for entry in unindexed {
-        lastBatch.append((entry, entry.key.queryPath))
+        lastBatch.append((entry, entry.key.queryPath.translated(by: engine.ids)))
         guard lastBatch.count == 256 else { continue }
         engine.transition { for (entry, path) in lastBatch { $0.cache.index.setPath(path, of: entry) } }
         lastBatch = []
@@ -166,6 +168,7 @@ struct FilterMatcher {
 
   /// Takes data away with `forget`: in memory, on disk, and from the placeholders that were copied from it.
   func forget(_ filter: QueryFilter, using forget: (Components, Entry) -> Void) {
+    let filter = filter.translated(by: engine.ids)
     let orphans = engine.read { $0.previousData.orphans }.filter { filter.matches($0.origin) }
     withMatches(of: filter, diskChange: ArchiveChange.removedAll) { components, entries in
       components.previousData.revokeCopies(of: entries, and: orphans)

@@ -26,18 +26,25 @@ struct MutationRunner {
     let archive = plan.key != nil ? engine.read { $0.journal.archive } : nil
     defer { withExtendedLifetime(archive) {} }
     let isDurable = origin != nil || plan.key.flatMap { archive?.keeps(mutation: $0) } == true
-    let payload = isDurable && plan.encodePayload != nil ? Promise<Data?>() : nil
-    if let saved = origin?.payload { payload?.resolve(.success(saved)) }
     let id = origin?.id ?? UUID()
     let files =
       isDurable ? archive?.files(of: id, key: origin == nil ? plan.key : nil, parameter: plan.parameter.base) : nil
-    let mutation = engine.transition { components in
+    let translated = plan.translated(by: engine.ids)
+    let registered: (mutation: Mutation, edits: EditSet, awaitsIDs: Bool)? = engine.transition { components in
+      guard !translated.isBehind(engine.ids) else { return nil }
+      var plan = translated
+      // A second tap on one draft shows nothing, and leaves nothing in the outbox.
+      let isDuplicate = components.mutations.dependencies.isDuplicate(plan, id: id)
+      if isDuplicate { plan.edits = [] }
+      let isDurable = isDurable && (origin != nil || !isDuplicate)
       let mutation = Mutation(
         id: id, plan: plan, submittedAt: origin?.submittedAt ?? components.transition.date, isDurable: isDurable,
-        payload: payload, createdAt: components.transition.stamp(), receiver: receiver)
-      mutation.files = files
+        payload: isDurable && plan.encodePayload != nil ? Promise() : nil, createdAt: components.transition.stamp(),
+        receiver: receiver)
+      if isDurable { mutation.files = files }
       mutation.isRestored = origin != nil
       mutation.isInDoubt = origin?.isInDoubt ?? false
+      if isDuplicate { mutation.refusal = .duplicateCreate }
       // With its store closed meanwhile, nothing would release it, or else another account's store would.
       let hasLostStore = isDurable && origin == nil && components.journal.archive !== archive
       if components.jobs.mayWrite(caller) && components.mutations.queue[id] == nil && !hasLostStore {
@@ -45,13 +52,23 @@ struct MutationRunner {
       } else {
         components.mutations.refuse(mutation)
       }
-      return mutation
+      mutation.defersPayload = !mutation.awaitedIDs.isEmpty && origin?.payload == nil
+      return (mutation, mutation.edits, !mutation.awaitedIDs.isEmpty)
     }
-    let matches = mutation.edits.layers.map { ($0, engine.matcher.entries(editableBy: $0.edit)) }
-    engine.transition {
-      if mutation.phase == .queued { $0.mutations.enqueue(mutation, editing: matches) }
+    guard let (mutation, edits, awaitsIDs) = registered else {
+      return submit(plan, restoring: origin, receiver: receiver)
     }
-    if origin?.payload == nil { encodePayload(of: mutation) }
+    if let saved = origin?.payload { mutation.payload?.resolve(.success(saved)) }
+    let matches = engine.matcher.matches(of: edits)
+    let lacksCreates = engine.transition { components in
+      if mutation.phase == .queued { components.mutations.enqueue(mutation, editing: matches) }
+      mutation.expectsCreates = mutation.awaitedCreates.count < mutation.awaitedIDs.count
+      return mutation.expectsCreates
+    }
+    if lacksCreates {
+      engine.spawn { await MainActor.run { engine.transition { $0.mutations.stopExpectingCreates(for: mutation) } } }
+    }
+    if origin?.payload == nil && !awaitsIDs { encodePayload(of: mutation) }
     return mutation
   }
 
@@ -94,6 +111,7 @@ struct MutationRunner {
   }
 
   private func run(_ call: MutationCall) async {
+    if let refusal = call.refusal { return await conclude(call, with: .failure(refusal), isSettled: true) }
     let outcome: Result<AnyValue, any Error>
     do {
       outcome = .success(
@@ -125,6 +143,10 @@ struct MutationRunner {
       try checkWanted()
     }
     if call.followsDoubt, let result = try await plan.alreadyApplied() { return result }
+    if plan.localIDs != nil, engine.read({ _ in mutation.defersPayload }) {
+      engine.transition { _ in mutation.defersPayload = false }
+      encodePayload(of: mutation)
+    }
     let payload = try await mutation.payload?.value()
     do { try await call.archive?.willSend(mutation.id, payload: payload) } catch {
       throw NotSent(underlyingError: error)
@@ -160,14 +182,17 @@ struct MutationRunner {
 
   /// The cache, the app-wide callbacks, the key, the observer and the call hear of the outcome, in that order, and
   /// only then whatever waits for the mutation. A `clear` in between ends the sequence.
-  func conclude(_ call: MutationCall, with outcome: Result<AnyValue, any Error>) async {
+  func conclude(_ call: MutationCall, with outcome: Result<AnyValue, any Error>, isSettled: Bool = false) async {
     let mutation = call.mutation
     @Sendable func isLive() -> Bool { engine.read { _ in mutation.phase == .concluding } }
     func ifLive(_ body: (Components) -> Void) { engine.transition { if mutation.phase == .concluding { body($0) } } }
 
     await QueryContext(engine: engine, call: call).run {
-      let settlement = SettlementPlanner(engine: engine, mutation: mutation).plan(for: outcome)
-      ifLive { $0.mutations.settle(mutation, with: outcome, settlement) }
+      if !isSettled {
+        if case .success(let result) = outcome { engine.idResolver.resolve(mutation, to: result) }
+        let settlement = SettlementPlanner(engine: engine, mutation: mutation).plan(for: outcome)
+        ifLive { $0.mutations.settle(mutation, with: outcome, settlement) }
+      }
       ifLive { $0.events.mutationDidEnd(mutation.pending, with: outcome) }
       if isLive() { await mutation.plan.tellKey(outcome) }
       ifLive { $0.mutations.announce(outcome, of: mutation) }

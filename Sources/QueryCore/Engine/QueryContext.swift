@@ -138,6 +138,7 @@ extension QueryContext {
 
   /// A key may also be run from inside another's fetcher, whose cached value is none of its business.
   private func fetchCall(of key: some QueryIdentity) -> FetchCall? {
-    (call as? FetchCall).flatMap { key.isSameKey(as: $0.key) ? $0 : nil }
+    guard let call = call as? FetchCall else { return nil }
+    return key.isSameKey(as: call.key) || engine.ids.resolving(.equality) { key.isSameKey(as: call.key) } ? call : nil
   }
 }

@@ -7,10 +7,10 @@ struct SettlementPlanner {
     var settlement = Settlement()
     switch outcome {
     case .success(let result):
-      let reply = mutation.plan.writes(result)
-      accountForSavedRows(editableBy: mutation.plan.edits + reply.edits)
+      let reply = mutation.plan.writes(result).operations.map { $0.translated(by: engine.ids) }
+      accountForSavedRows(editableBy: mutation.plan.edits + reply.compactMap(\.edit))
       settlement.untouched = untouchedEntries()
-      for operation in reply.operations { add(operation, to: &settlement) }
+      for operation in reply { add(operation, to: &settlement) }
       let earliest = engine.read { _ in mutation.earliestReplyAt }
       settlement.finish = { [engine] entries, entityWrites, stamp, unsaved in
         let confirmedAt = stamp - 1
@@ -22,7 +22,8 @@ struct SettlementPlanner {
         guard !unsaved.isEmpty else { return }
         engine.transition { for entry in unsaved where entry.isCached { $0.cache.publisher.save(entry) } }
       }
-    case .failure:
+    case .failure(let error):
+      if mutation.plan.localIDs?.created != nil { settlement.reason = error.reasonText }
       // A mutation that the server refused has changed nothing there.
       guard engine.read({ _ in mutation.isInDoubt }) else { return settlement }
       accountForSavedRows(editableBy: mutation.plan.edits)
@@ -49,7 +50,7 @@ struct SettlementPlanner {
     case .edit(let edit):
       let entries = engine.matcher.entries(editableBy: edit)
       let states = engine.read { _ in entries.map { $0.editedValue } }
-      let changed = zip(entries, states).filter { edit.changes($1) }.map(\.0)
+      let changed = zip(entries, states).filter { $1.base != nil && edit.changes($1) }.map(\.0)
       if edit.row?.isOfEntity == true {
         // An entry whose answer is held has the mutation's edit of the row, and no data yet.
         let waiting = engine.read { _ in

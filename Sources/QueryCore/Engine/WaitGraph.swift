@@ -1,7 +1,7 @@
 /// Knows what each running fetcher or mutation is awaiting, so that a wait which could never end is refused instead.
 ///
-/// A job waits for what its code awaits, and a queued mutation for the first of its scope. A new wait that would close a
-/// cycle, through any number of fetches and scopes, fails with ``QueryError/awaitsItself``.
+/// A job waits for what its code awaits, a queued mutation for the first of its scope, and whatever holds a local id for its
+/// create. A new wait that would close a cycle, through any number of fetches and scopes, fails with ``QueryError/awaitsItself``.
 final class WaitGraph {
   private let fetches: FetchScheduler
   private let mutations: MutationScheduler
@@ -63,9 +63,11 @@ final class WaitGraph {
 
   private func dependencies(of node: Timed) -> [Timed] {
     switch node {
-    case let entry as Entry: fetches.fetch(of: entry).map { [$0] } ?? []
+    case let entry as Entry:
+      (fetches.fetch(of: entry).map { [$0] } ?? []) + entry.details.localIDs.compactMap(mutations.dependencies.creator)
     case let mutation as Mutation where mutation.phase == .queued:
-      mutations.queue.leader(aheadOf: mutation).map { [$0] } ?? []
+      (mutations.queue.leader(aheadOf: mutation).map { [$0] } ?? [])
+        + mutations.dependencies.prerequisites(of: mutation)
     case let job as Job where job.phase != .finished: awaited[job] ?? []
     default: []
     }

@@ -63,7 +63,10 @@ struct WriteRunner {
       draft.trustsEquality = false
       let confirmed = engine.read { _ in write.awaited.filter { $0.state == .confirmed } }.flatMap(\.edits)
       var plan = Plan(hasWaited: earlier != nil)
-      for operation in write.operations { add(operation, of: write, after: confirmed, to: &plan, draft) }
+      // Only now, as the write may have waited for the create of its row.
+      for operation in write.operations {
+        add(operation.translated(by: engine.ids), of: write, after: confirmed, to: &plan, draft)
+      }
       if !draft.doubtedRows.isEmpty { plan.invalidated += draft.holders(of: draft.doubtedRows).map { ($0, .mutation) } }
       plan.footprint.entries.formUnion(draft.changed)
       if write.operations.contains(where: { $0.edit != nil }) { plan.footprint.rows.formUnion(draft.stamps.keys) }
@@ -151,7 +154,7 @@ struct WriteRunner {
   ) {
     plan.footprint.rows.insert(row.key.hash)
     if row.isInsertion { plan.footprint.extended.formUnion(targets) }
-    let followsOwnEdit = confirmed.contains { $0.row.map { $0.key == row.key } ?? true }
+    let followsOwnEdit = confirmed.contains { $0.row.map { row.key.names.contains($0.key) } ?? true }
     guard let arriving = row.row else {
       plan.logged.append(RowLog.Change(edit: edit, effect: row.isEdit ? .edited : .repeated, stamp: stamp))
       guard !(row.isEdit && followsOwnEdit) else {
@@ -180,15 +183,15 @@ struct WriteRunner {
     }
     let change = row.bringing(stored)
     draft.arrivedRows.insert(row.key.hash)
-    // An entity's holders have followed already.
-    if row.isInsertion || !row.isOfEntity { draft.apply([change], to: targets) }
+    // An entity's holders have followed already, unless they have it under a local id.
+    if row.isInsertion || !row.isOfEntity || !row.key.aliases.isEmpty { draft.apply([change], to: targets) }
     plan.logged.append(RowLog.Change(edit: Edit(edit.filter, row: change), effect: .repeated, stamp: stamp))
   }
 
   private func targets(of edit: Edit, in draft: ChangeDraft) -> [Entry] {
     guard let row = edit.heldRow else { return engine.matcher.entries(editableBy: edit) }
     engine.rowKeeper.track(row.type)
-    return engine.matcher.entries(among: Array(draft.holders(of: [row.hash])), pickedBy: edit.filter)
+    return engine.matcher.entries(among: Array(draft.holders(of: Set(row.names.map(\.hash)))), pickedBy: edit.filter)
   }
 
   private func heldRow(_ key: RowKey, in draft: ChangeDraft) -> (any Sendable)? {

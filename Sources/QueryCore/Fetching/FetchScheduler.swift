@@ -70,6 +70,7 @@ final class FetchScheduler {
   /// Starts the next try, or pauses the fetch if that needs the network.
   func attempt(_ fetch: Fetch) {
     let entry = fetch.entry
+    if !entry.details.localIDs.isEmpty && isStoppedByLocalIDs(fetch) { return }
     if jobs.mustPause(fetch, in: fetch.source.settings.networkMode) { return pause(fetch) }
     if !fetch.mayRetry, let error = fetch.failureReason { return fail(fetch, with: error) }
     if entry.isRowIndexed { transition.advanceStampsToDate() }
@@ -83,6 +84,38 @@ final class FetchScheduler {
         keepsEqualData: entry.details.keepsEqualData,
         needsRemainingPages: entry.details.remainingPages != nil, progress: fetch.progress))
     publish(fetch)
+  }
+
+  /// Pauses or fails a fetch whose key holds a local id that has not been resolved.
+  private func isStoppedByLocalIDs(_ fetch: Fetch) -> Bool {
+    switch cache.localIDs.verdict(on: fetch.entry.details.localIDs) {
+    case .proceed:
+      return false
+    case .wait:
+      pause(fetch)
+    case .fail(let error):
+      jobs.countFailure(of: fetch, error: error)
+      fail(fetch, with: error)
+    }
+    return true
+  }
+
+  /// Goes on with an entry's fetch, now that the create of an id in its key has come, ended or gone.
+  func localIDDidChange(in entry: Entry) {
+    if let fetch = fetch(of: entry) {
+      guard fetch.phase == .paused else { return }
+      // The create's reply has brought the data.
+      if entry.value != nil && fetch.history == .overwritten && !fetch.intent.addsPage {
+        return end(fetch, with: .success(entry.value), as: .fetchCancelled)
+      }
+      fetch.startedAt = transition.stamp()
+      return attempt(fetch)
+    }
+    guard let failure = entry.details.failure, QueryError.unresolvedID ~= failure.error else { return }
+    if case .fail = cache.localIDs.verdict(on: entry.details.localIDs) { return }
+    transition.retire(entry.details.failure.take())
+    cache.publisher.publish(entry)
+    if let source = entry.activeSource { request(FetchOrder(source: source, cause: .mutation), of: entry) }
   }
 
   /// Tries the paused fetches that `isWanted` picks, oldest first.
@@ -215,6 +248,8 @@ final class FetchScheduler {
     // After reconnecting, refetches stay paused until queued mutations are sent. An awaited one cannot, as the caller may
     // be one of those mutations.
     if device.isOnline, let running = self.fetch(of: entry), running.phase == .paused { attempt(running) }
+    // It has failed without a try.
+    if fetch.phase == .finished { return Wait(endedWith: .failure(fetch.failureReason ?? QueryError.cancelled)) }
     let promise: Promise<AnyValue?>
     if kind == .untilEnd {
       promise = waiters.untilEnd ?? Promise()

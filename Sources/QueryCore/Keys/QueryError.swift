@@ -4,7 +4,10 @@ import Foundation
 ///
 /// Errors are equal when they are of one kind, so `catch QueryError.cancelled` works.
 public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedError, RetryAdvising {
-  private enum Kind { case disabled, cancelled, offline, awaitsItself, repeatedCursor, missingFetcher, unequalKey }
+  private enum Kind {
+    case disabled, cancelled, offline, awaitsItself, repeatedCursor, missingFetcher, unequalKey
+    case unresolvedID, duplicateCreate, missingID
+  }
 
   /// The query is disabled, or has no key, so it did not fetch.
   public static var disabled: Self { Self(kind: .disabled, description: "The query is disabled.") }
@@ -44,6 +47,41 @@ public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedEr
     Self(kind: .unequalKey, description: "\(name) is not equal to itself, so it cannot be cached. Does it hold a NaN?")
   }
 
+  /// A key or a parameter holds a local ``ServerID`` whose create has failed, or that nothing creates. Nothing was sent.
+  public static var unresolvedID: Self {
+    unresolvedID(because: "no CreatingMutationKey that would resolve it is waiting or being sent.")
+  }
+
+  static func unresolvedID(because reason: String) -> Self {
+    Self(kind: .unresolvedID, description: unresolvedPrefix + reason)
+  }
+
+  private static let unresolvedPrefix: String = "It was not sent, because it holds a local id, and "
+
+  /// What to tell those that wait for a create which has failed. A chain of creates passes on its first failure.
+  package static func cause(ofFailedCreate name: String, reason: String) -> String {
+    reason.hasPrefix(unresolvedPrefix)
+      ? String(reason.dropFirst(unresolvedPrefix.count)) : "the create that it depends on, \(name), failed: \(reason)"
+  }
+
+  /// A create was given a local ``ServerID`` that another has resolved, or still may. It was not sent.
+  public static var duplicateCreate: Self {
+    Self(
+      kind: .duplicateCreate,
+      description: "It was not sent, because another create has the same local id. Give each its own .local().")
+  }
+
+  /// The result of a ``CreatingMutationKey`` has no server's id. The server may have applied it all the same.
+  public static var missingID: Self { missingID(in: "a create") }
+
+  static func missingID(in key: String) -> Self {
+    Self(kind: .missingID, description: "The result of \(key) has a local id, where the server's was expected.")
+  }
+
+  static var createsAwaitEachOther: Self {
+    Self(kind: .awaitsItself, description: "It was not sent, because it and other creates wait for each other's ids.")
+  }
+
   private let kind: Kind
 
   /// What went wrong, in a sentence.
@@ -63,5 +101,7 @@ public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedEr
 }
 
 extension QueryError: SendFailure {
-  package var sendOutcome: SendOutcome { kind == .offline ? .notSent(reason: "The device is offline.") : .refused }
+  package var sendOutcome: SendOutcome {
+    kind == .offline ? .notSent(reason: "The device is offline.") : kind == .missingID ? .unknown : .refused
+  }
 }

@@ -38,6 +38,13 @@ public struct QueryPath: QueryIdentity, PathFamily, CustomStringConvertible {
   /// Whether this path begins with every part of `prefix`.
   public func starts(with prefix: QueryPath) -> Bool { parts.starts(with: prefix.parts) }
 
+  /// With the server's ids in place of the resolved ones.
+  func translated(by ids: ResolvedIDs) -> QueryPath {
+    guard !ids.isEmpty else { return self }
+    func translate(_ value: some Hashable & Sendable) -> PathPart { .other(ids.translated(key: value)) }
+    return QueryPath(parts: parts.map { if case .other(let value) = $0 { translate(value) } else { $0 } })
+  }
+
   /// The path without the empty strings at its end, which stand for "any".
   var droppingWildcards: QueryPath {
     var path = self

@@ -4,7 +4,8 @@ import Foundation
 final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   /// Also its idempotency key.
   let id: UUID
-  let plan: MutationPlan
+  /// It changes only while the mutation waits for a local id, and so never during a try.
+  var plan: MutationPlan
   let submittedAt: Date
   let isDurable: Bool
   /// The bytes that every try sends, if it is durable and its key has such.
@@ -36,6 +37,24 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   /// Whether it is on the list of mutations whose observers have yet to hear of a change.
   var awaitsDelivery: Bool = false
 
+  // MARK: Local ids
+
+  /// The id that it is to resolve, until it has settled.
+  var createdID: LocalID?
+  /// An earlier create of that id has failed.
+  var replacesFailedCreate: Bool = false
+  /// The layers that give its row the server's id, once that is known.
+  var renames: [Layer] = []
+  /// The ids that it cannot be sent without, and the creates of those that have one.
+  var awaitedIDs: Set<LocalID> = []
+  var awaitedCreates: [CreateStatus] = []
+  /// It has only just been submitted, so the create of an unknown id may be on the app's next line.
+  var expectsCreates: Bool = true
+  /// Its payload needs such an id, and is encoded for its first try.
+  var defersPayload: Bool = false
+  /// Why it is not to be sent, whatever becomes of those ids.
+  var refusal: QueryError?
+
   init(
     id: UUID, plan: MutationPlan, submittedAt: Date, isDurable: Bool, payload: Promise<Data?>?, createdAt: Stamp,
     receiver: (@MainActor (MutationState) -> Void)?
@@ -61,7 +80,9 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
 
   var pending: PendingMutation {
     var pending = PendingMutation(
-      id: id, plan: plan, submittedAt: submittedAt, isPaused: isPaused, failureCount: failureCount, payload: payload)
+      id: id, plan: plan, submittedAt: submittedAt, isPaused: isPaused, failureCount: failureCount,
+      payload: defersPayload ? nil : payload)
+    pending.awaitedCreates = awaitedCreates
     pending.files = files
     return pending
   }
@@ -82,8 +103,11 @@ final class MutationCall: Call, @unchecked Sendable {  // As `Call`.
   let deviceChangeCount: Int
   /// Nil unless the mutation is durable.
   let archive: (any Archive)?
+  /// Set if it sends nothing, and only runs the callbacks of a failure that has been settled.
+  let refusal: QueryError?
 
   init(of mutation: Mutation, session: Session, deviceChangeCount: Int, archive: (any Archive)?) {
+    self.refusal = mutation.refusal
     self.mutation = mutation
     self.isPrepared = mutation.isPrepared
     self.followsDoubt = mutation.isInDoubt

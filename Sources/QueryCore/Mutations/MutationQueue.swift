@@ -34,6 +34,24 @@ struct MutationQueue {
     if let name = mutation.plan.scope.name { scopes[name, default: []].append(mutation) }
   }
 
+  /// Puts a mutation that has changed its scope among the new one's, by the order of their submission.
+  mutating func insert(_ mutation: Mutation) {
+    guard let name = mutation.plan.scope.name else { return }
+    let previous = scopes[name]?.lastIndex { $0.createdAt < mutation.createdAt || $0.phase != .queued }
+    scopes[name, default: []].insert(mutation, at: previous.map { $0 + 1 } ?? 0)
+  }
+
+  mutating func moveToFront(_ mutation: Mutation) {
+    dequeue(mutation)
+    if let name = mutation.plan.scope.name { scopes[name, default: []].insert(mutation, at: 0) }
+  }
+
+  /// The mutations that wait for a local id, and hold up others by that.
+  var waitingLeaders: [Mutation] {
+    scopes.values.compactMap { $0.count > 1 && !$0[0].awaitedIDs.isEmpty ? $0[0] : nil }
+      .sorted { $0.createdAt < $1.createdAt }
+  }
+
   /// Takes a mutation out of its scope, and returns the one that now leads it.
   @discardableResult
   mutating func dequeue(_ mutation: Mutation) -> Mutation? {

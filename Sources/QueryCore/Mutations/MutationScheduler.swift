@@ -17,7 +17,10 @@ final class MutationScheduler {
   private let subscriptions: SubscriptionRegistry
   private let settler: Settler
   private var undelivered: [Mutation] = []
+  /// The local ids whose holders have yet to hear of a change. A list, so that a long chain of creates needs no deep stack.
+  private var changedIDs: [LocalID] = []
 
+  let dependencies: MutationDependencies
   let queuedEdits: QueuedEdits
   private(set) var queue: MutationQueue = MutationQueue()
 
@@ -36,6 +39,7 @@ final class MutationScheduler {
     self.subscriptions = subscriptions
     self.settler = settler
     queuedEdits = QueuedEdits(settler: settler)
+    dependencies = MutationDependencies(registry: settler.cache.localIDs)
   }
 
   // MARK: Submitting
@@ -44,6 +48,7 @@ final class MutationScheduler {
   func register(_ mutation: Mutation) {
     queue.register(mutation)
     cache.layers.register(mutation.edits)
+    dependencies.add(mutation)
   }
 
   /// Ends a mutation that was never registered.
@@ -53,29 +58,29 @@ final class MutationScheduler {
   }
 
   /// The second step: shows its edits, and gives it its place in its scope.
-  func enqueue(_ mutation: Mutation, editing matches: [(layer: Layer, entries: [Entry])]) {
+  func enqueue(_ mutation: Mutation, editing matches: LayerMatches) {
+    // One that is going to be rejected takes nobody's place.
+    let supersedes = mutation.plan.scope.supersedes && mutation.refusal == nil && mutation.files?.areReadable != false
+    if mutation.plan.localIDs != nil { recordLocalIDs(of: mutation) }
     if mutation.isRestored {
       queuedEdits.withdraw(mutation.id)
     } else if mutation.isDurable {
       journal.record(.mutationQueued(mutation.pending))
-    } else if mutation.plan.scope.supersedes {
+    } else if supersedes {
       journal.record(.scopeSuperseded(mutation.plan.scope))
     }
-    for (layer, entries) in matches {
-      for entry in entries where entry.isCached { cache.layers.add(layer, to: entry) }
-    }
-    // One that is going to be rejected takes nobody's place.
-    let supersedes = mutation.plan.scope.supersedes && mutation.files?.areReadable != false
-    let superseded = supersedes ? queue.members(of: mutation.plan.scope) : []
+    cache.layers.add(matches)
     // It takes its place first, so that cancelling the others starts none of them.
+    let superseded = supersedes ? queue.members(of: mutation.plan.scope) : []
     queue.enqueue(mutation)
-    for earlier in superseded.reversed() where earlier.isWaiting {
+    for earlier in superseded.reversed() where earlier.isWaiting && !dependencies.isAwaited(earlier) {
       // One that another process queued is restored late, but is older than one that is only now being saved.
       let isNewer = mutation.isRestored && !earlier.isRestored && earlier.awaitsArchive
       if !isNewer { cancel(earlier) }
     }
     events.report(.submitted, of: mutation.pending)
     mailbox.activityDidChange()
+    if let id = mutation.createdID { didChange(id) }
     sendIfFirst(mutation)
   }
 
@@ -92,6 +97,7 @@ final class MutationScheduler {
     for newer in queue.inOrder where newer.awaitsArchive && newer.isEnqueued && !older.contains(newer) {
       queue.dequeue(newer)
       queue.enqueue(newer)
+      dependencies.didPutBack(newer)
     }
     restored.forEach(release)
   }
@@ -105,6 +111,7 @@ final class MutationScheduler {
     jobs.start(makeCall(of: mutation))
     mutation.sentAt = mutation.sentAt ?? transition.stamp()
     mutation.edits.state = .inFlight
+    dependencies.didSend(mutation)
     publish(mutation)
     events.report(.sent, of: mutation.pending)
   }
@@ -152,7 +159,13 @@ final class MutationScheduler {
 
   private func sendIfFirst(_ mutation: Mutation) {
     guard mutation.phase == .queued, mutation.isEnqueued, !mutation.awaitsArchive else { return }
-    if queue.leader(aheadOf: mutation) == nil { attempt(mutation) }
+    if let error = dependencies.refusal(of: mutation) {
+      failUnsent(mutation, with: error)
+    } else if mutation.awaitedIDs.isEmpty && queue.leader(aheadOf: mutation) == nil {
+      attempt(mutation)
+    } else if dependencies.isOutOfOrder {
+      sendHeldUpCreates()
+    }
   }
 
   private func makeCall(of mutation: Mutation) -> MutationCall {
@@ -165,6 +178,98 @@ final class MutationScheduler {
     guard mutation.isDurable else { return }
     let reason: String? = if case .notSent(let reason) = outcome { reason } else { nil }
     journal.record(.mutationTried(mutation.id, isInDoubt: mutation.isInDoubt, waitReason: reason))
+  }
+
+  // MARK: Local ids
+
+  /// Fails a mutation if the create of an id that it holds has still not been submitted.
+  func stopExpectingCreates(for mutation: Mutation) {
+    mutation.expectsCreates = false
+    sendIfFirst(mutation)
+  }
+
+  /// Gives a waiting mutation what has been worked out for it with the ids that are resolved by now.
+  func replan(_ mutation: Mutation, as plan: MutationPlan, edits: EditSet, editing matches: LayerMatches) {
+    guard mutation.phase == .queued, plan.resolvedCount > mutation.plan.resolvedCount else { return }
+    cache.layers.replace(mutation.edits, with: edits, on: matches)
+    transition.retire(value: mutation.plan)
+    let changesScope = mutation.isEnqueued && plan.scope.name != mutation.plan.scope.name
+    let next = changesScope ? queue.dequeue(mutation) : nil
+    (mutation.plan, mutation.edits) = (plan, edits)
+    guard changesScope else { return }
+    queue.insert(mutation)
+    if isSuperseded(mutation) { cancel(mutation) }
+    next.map(sendIfFirst)
+  }
+
+  /// Gives a create's row the server's id, wherever its edits or the app have put it.
+  func showRenames(of create: Mutation) {
+    let edited = Array(create.edits.entries)
+    cache.layers.add(
+      create.renames.map { ($0, edited + ($0.edit.row.map { cache.rows.holders(of: $0.key.hash) } ?? [])) })
+  }
+
+  /// Lets what waits for a resolved id go.
+  func didResolve(_ id: LocalID) {
+    cache.localIDs.creates[id] = nil
+    didChange(id)
+  }
+
+  /// Takes the outbox's word for a create that is not with this client. Nil means that it was discarded.
+  func didLearn(of id: LocalID, status: CreateStatus?, mutationID: UUID) {
+    guard dependencies.describe(id, as: status, of: mutationID) else { return }
+    if status == nil { cancel(dependencies.dependents(of: id)) }
+    didChange(id)
+  }
+
+  private func didChange(_ id: LocalID) {
+    changedIDs.append(id)
+    guard changedIDs.count == 1 else { return }
+    var index = 0
+    while index < changedIDs.count {
+      for waiter in dependencies.waiters(for: changedIDs[index]) where waiter.phase == .queued {
+        dependencies.update(waiter)
+        if waiter.isEnqueued { recordWait(of: waiter) }
+        mailbox.activityDidChange()
+        sendIfFirst(waiter)
+      }
+      cache.localIDs.entries(holding: changedIDs[index]).forEach(fetches.localIDDidChange)
+      index += 1
+    }
+    changedIDs = []
+  }
+
+  /// It is settled at once, so that the outbox has a chain's failures all or none. Only its callbacks need a task.
+  private func failUnsent(_ mutation: Mutation, with error: QueryError) {
+    (mutation.phase, mutation.refusal) = (.concluding, error)
+    transition.afterUnlock(.launch(makeCall(of: mutation)))
+    settle(mutation, with: .failure(error), Settlement())
+  }
+
+  /// A mutation that waits holds up its scope, but never a create without which it would wait for ever.
+  private func sendHeldUpCreates() {
+    for leader in queue.waitingLeaders {
+      guard let create = dependencies.create(heldUpBy: leader, in: queue), create.phase == .queued else { continue }
+      queue.moveToFront(create)
+      sendIfFirst(create)
+    }
+  }
+
+  /// The disk may have let go of ids that were resolved long ago, or before it was attached.
+  private func recordLocalIDs(of mutation: Mutation) {
+    if let id = mutation.createdID, mutation.replacesFailedCreate { journal.record(.createReplaced(id)) }
+    guard mutation.isDurable else { return }
+    guard !mutation.isRestored else { return recordWait(of: mutation) }
+    mutation.plan.localIDs?.needed.filter(cache.localIDs.isReady).forEach(recordResolution)
+  }
+
+  private func recordResolution(of id: LocalID) {
+    if let json = cache.localIDs.resolved.json(for: id) { journal.record(.idResolved(id, json, transition.date)) }
+  }
+
+  private func recordWait(of mutation: Mutation) {
+    guard mutation.isDurable else { return }
+    journal.record(.mutationWaits(mutation.id, for: mutation.awaitedCreates, scope: mutation.plan.scope))
   }
 
   // MARK: The network and the foreground
@@ -201,7 +306,11 @@ final class MutationScheduler {
   /// Fails a durable mutation that this process cannot send. Returns the call in which to conclude it.
   func reject(_ mutation: Mutation, keepingEdits: Bool) -> MutationCall? {
     guard mutation.awaitsArchive, mutation.phase == .queued else { return nil }
-    if keepingEdits { queuedEdits.adopt(from: mutation) }
+    if keepingEdits {
+      queuedEdits.adopt(from: mutation)
+      // If it is a create, its id is still to be waited for.
+      dependencies.remove(mutation)
+    }
     mutation.awaitsArchive = false
     mutation.phase = .concluding
     return makeCall(of: mutation)
@@ -209,17 +318,31 @@ final class MutationScheduler {
 
   /// Brings the outcome to the cache, the outbox and the app-wide callbacks.
   func settle(_ mutation: Mutation, with outcome: Result<AnyValue, any Error>, _ settlement: Settlement) {
+    let createdID = dependencies.remove(mutation)
     switch outcome {
     case .success:
+      // For the entries that have been made since the id was resolved.
+      if createdID != nil { showRenames(of: mutation) }
       settler.confirm(mutation, with: settlement)
       recordEnd(of: mutation, .succeeded)
+      createdID.map(recordResolution)
+      createdID.map(didResolve)
     case .failure(let error):
       settler.withdraw(mutation, isInDoubt: mutation.isInDoubt, with: settlement)
       // Kept as failed, it could be retried, and undo the newer one.
-      let isSuperseded = queue.members(of: mutation.plan.scope).drop { $0 !== mutation }.dropFirst()
-        .contains { $0.plan.scope.supersedes }
-      recordEnd(of: mutation, isSuperseded ? .cancelled : .failed(error, isInDoubt: mutation.isInDoubt))
+      recordEnd(of: mutation, isSuperseded(mutation) ? .cancelled : .failed(error, isInDoubt: mutation.isInDoubt))
+      guard let createdID, let name = cache.localIDs.creates[createdID]?.name else { return }
+      let reason = settlement.reason ?? mutation.refusal?.description ?? ""
+      cache.localIDs.creates[createdID]?.failure = QueryError.cause(ofFailedCreate: name, reason: reason)
+      didChange(createdID)
     }
+  }
+
+  /// Whether a newer mutation in its scope has taken its place. A create's place is never taken by what may need its id.
+  private func isSuperseded(_ mutation: Mutation) -> Bool {
+    mutation.plan.localIDs?.created == nil
+      && queue.members(of: mutation.plan.scope).drop { $0 !== mutation }.dropFirst()
+        .contains { $0.plan.scope.supersedes }
   }
 
   /// Shows the outcome to the mutation's observer and the cache's listeners.
@@ -234,8 +357,23 @@ final class MutationScheduler {
     }
   }
 
-  /// Ends a mutation without an outcome. A try that is running is stopped, and leaves it in doubt.
+  /// Ends a mutation without an outcome, and all that waits for the id that it creates. A try that is running is stopped,
+  /// and leaves it in doubt.
   func cancel(_ mutation: Mutation) {
+    guard mutation.phase != .finished else { return }
+    if let id = mutation.createdID { cancel(dependencies.dependents(of: id).filter { $0 !== mutation }) }
+    cancelAlone(mutation)
+  }
+
+  private func cancel(_ dependents: [Mutation]) {
+    // All are stopped first, or the end of one would fail the next.
+    for dependent in dependents { dependent.phase = .concluding }
+    cache.layers.willWithdraw(dependents.map(\.edits))
+    dependents.reversed().forEach(cancelAlone)
+  }
+
+  private func cancelAlone(_ mutation: Mutation) {
+    let createdID = dependencies.remove(mutation)
     if mutation.isInDoubt || mutation.phase == .calling {
       for filter in mutation.plan.invalidates { transition.afterUnlock(.invalidate(filter)) }
       for edit in mutation.plan.edits where journal.archive != nil { transition.afterUnlock(.markSavedRows(edit)) }
@@ -244,6 +382,9 @@ final class MutationScheduler {
     recordEnd(of: mutation, .cancelled)
     events.report(.cancelled, of: mutation.pending)
     finish(mutation, with: .failure(QueryError.cancelled))
+    guard let createdID else { return }
+    cache.localIDs.creates[createdID] = nil
+    didChange(createdID)
   }
 
   /// Lets go of a mutation, and of whatever was waiting for it.
@@ -275,6 +416,7 @@ final class MutationScheduler {
       transition.resolve(mutation.ending, with: .failure(QueryError.cancelled))
     }
     queuedEdits.withdrawAll()
+    dependencies.removeAll()
     queue = MutationQueue()
     if let survivor { queue.register(survivor) }
     mailbox.activityDidChange()

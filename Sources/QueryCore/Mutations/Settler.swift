@@ -1,6 +1,8 @@
 /// What a mutation's outcome means for the cache. Finding that out takes app code, so it is prepared outside the lock,
 /// and then applied as one change.
 struct Settlement {
+  /// Why a create failed, for what waits for its id.
+  var reason: String?
   /// Whole values from the reply.
   var values: [(entry: Entry, value: AnyValue)] = []
   /// Changes to parts of values, from the reply.

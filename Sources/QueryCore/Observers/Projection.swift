@@ -61,6 +61,10 @@
     if value != nil {
       if placeholder != nil { (placeholder, placeholderInput) = (nil, nil) }
       hidesPlaceholder = false
+    } else if let edited = entry.data.resolvePlaceholder() {
+      // It outlasts an error, as the user's own change must not vanish because a load has failed.
+      value = edited
+      flags.formUnion(.isPlaceholderData)
     } else if let shaper, entry.failure == nil && !hidesPlaceholder {
       value = makePlaceholder(shaper, from: previous?.resolve())
       flags.insert(.isPlaceholderData, if: value != nil)

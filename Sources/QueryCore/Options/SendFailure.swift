@@ -34,3 +34,8 @@ extension Error {
     self as? any SendFailure ?? (self as? any WrappingError)?.underlyingError as? any SendFailure
   }
 }
+
+extension Error {
+  /// The error as a sentence, which is all of it that outlives a launch.
+  package var reasonText: String { (self as? any LocalizedError)?.errorDescription ?? "\(self)" }
+}

@@ -61,7 +61,7 @@ public struct MutationRequest<Parameter: Sendable, Value: Sendable>: Sendable {
   func plan(for parameter: Parameter, callbacks: MutationCallbacks<Value>?) -> MutationPlan {
     var edits = OptimisticEdits()
     optimisticUpdate?(parameter, &edits)
-    return MutationPlan(
+    var plan = MutationPlan(
       key: key, parameter: Box(parameter), scope: scope(parameter), options: options, edits: edits.edits,
       invalidates: invalidates(parameter),
       encodePayload: payloadEncoder?(parameter),
@@ -84,6 +84,8 @@ public struct MutationRequest<Parameter: Sendable, Value: Sendable>: Sendable {
       },
       tellKey: { await onSettled?($0.map { $0.open(Value.self) }, parameter) },
       tellCaller: callbacks.map { callbacks in { @MainActor in callbacks.tell($0.map { $0.open(Value.self) }) } })
+    if LocalID.isInUse { plan.findLocalIDs { self.plan(for: parameter, callbacks: nil) } }
+    return plan
   }
 }
 
@@ -91,18 +93,24 @@ public struct MutationRequest<Parameter: Sendable, Value: Sendable>: Sendable {
 struct MutationPlan: Sendable {
   let key: (any MutationKey)?
   let parameter: AnyValue
-  let scope: MutationScope
+  var scope: MutationScope
   let options: MutationOptions
-  let edits: [Edit]
-  let invalidates: [QueryFilter]
-  let encodePayload: (@Sendable () async throws -> Data)?
+  var edits: [Edit]
+  var invalidates: [QueryFilter]
+  var encodePayload: (@Sendable () async throws -> Data)?
   /// The callbacks before the first try.
   let prepare: @Sendable () async throws -> Void
-  let alreadyApplied: @Sendable () async throws -> AnyValue?
-  let send: @Sendable ((any Interceptor)?) async throws -> AnyValue
+  var alreadyApplied: @Sendable () async throws -> AnyValue?
+  var send: @Sendable ((any Interceptor)?) async throws -> AnyValue
   let writes: @Sendable (AnyValue) -> CacheWrites
   /// The key's callbacks for the outcome.
   let tellKey: @Sendable (Result<AnyValue, any Error>) async -> Void
   /// Those of the call.
   let tellCaller: (@MainActor (Result<AnyValue, any Error>) -> Void)?
+  /// Nil if it holds no local id.
+  var localIDs: LocalIDUse?
+  /// Makes the plan again, once such an id has been resolved.
+  var replan: (@Sendable () -> MutationPlan)?
+  /// How many of the ids that it needs were resolved when it was made.
+  var resolvedCount: Int = 0
 }

@@ -12,7 +12,7 @@ public struct PendingMutation: Sendable, Identifiable {
   public let meta: QueryMeta?
   /// When it was submitted.
   public let submittedAt: Date
-  /// Whether it waits for the network, or for its turn.
+  /// Whether it waits for the network, for its turn, or for a create.
   public let isPaused: Bool
   /// How many of its tries failed.
   public let failureCount: Int
@@ -23,7 +23,14 @@ public struct PendingMutation: Sendable, Identifiable {
   /// Nil unless it is durable.
   package var files: (any MutationFiles)?
 
+  /// Nil if it holds no local id.
+  package let localIDs: LocalIDUse?
+  package internal(set) var awaitedCreates: [CreateStatus] = []
+
   private let boxedParameter: AnyValue
+
+  /// The ``id`` of each create that has yet to resolve a local ``ServerID`` which this mutation holds.
+  public var waitingFor: [UUID] { awaitedCreates.map(\.mutationID) }
 
   /// What the call passed.
   public var parameter: any Sendable { boxedParameter.base }
@@ -38,6 +45,7 @@ public struct PendingMutation: Sendable, Identifiable {
     self.failureCount = failureCount
     self.payload = payload
     self.boxedParameter = plan.parameter
+    self.localIDs = plan.localIDs
   }
 
   /// What the call passed, if the mutation's key is of that type.

@@ -8,6 +8,8 @@ final class RowChange: Sendable {
     case remove
     /// Adds it to a value's own list, or replaces it if it is there.
     case insert(any Sendable, ListEnd)
+    /// Puts a created row in the place of its draft, which only goes if the value's own list has that row already.
+    case rename(any Sendable, to: RowKey)
   }
 
   let key: RowKey
@@ -23,11 +25,15 @@ final class RowChange: Sendable {
   /// The row that it brings, if any.
   var row: (any Sendable)? {
     switch action {
-    case .replace(let row), .insert(let row, _): row
+    case .replace(let row), .insert(let row, _), .rename(let row, _): row
     case .edit, .remove: nil
     }
   }
 
+  /// Every id under which a value may hold a row that bears on it.
+  var keys: [RowKey] { if case .rename(_, let newKey) = action { [key, newKey] } else { key.names } }
+
+  var isRename: Bool { if case .rename = action { true } else { false } }
   var isEdit: Bool { if case .edit = action { true } else { false } }
   var isRemoval: Bool { if case .remove = action { true } else { false } }
   var isInsertion: Bool { if case .insert = action { true } else { false } }
@@ -35,6 +41,16 @@ final class RowChange: Sendable {
   /// The same change, bringing another copy of the row.
   func bringing(_ row: any Sendable) -> RowChange {
     if case .insert(_, let end) = action { RowChange(key, .insert(row, end)) } else { RowChange(key, .replace(row)) }
+  }
+
+  /// The same change, to the row under any of its ids.
+  func translated(by ids: ResolvedIDs) -> RowChange {
+    let newKey = key.translated(by: ids)
+    if case .edit(let edit) = action {
+      return RowChange(newKey, .edit { row in ids.resolving(.equality) { edit(row) } })
+    }
+    guard newKey != key, let row else { return RowChange(newKey, action) }
+    return RowChange(newKey, action).bringing(ids.translated(row))
   }
 
   func canChange(_ kind: AnyValue.Type) -> Bool {
@@ -58,12 +74,18 @@ extension Revision {
     }
 
     for change in changes {
+      if case .rename(let row, let newKey) = change.action {
+        flush()
+        batch.add(RowChange(change.key, revision.lists(newKey) ? .remove : .replace(row)))
+        flush()
+        continue
+      }
       guard case .insert(let row, let end) = change.action else {
         batch.add(change)
         continue
       }
       flush()
-      if revision.lists(change.key) {
+      if change.key.names.contains(where: revision.lists) {
         batch.add(change)
       } else {
         var insertion = RowInsertion(row: row, end: end, stamps: stamps)
@@ -97,6 +119,7 @@ private final class RowChangeBatch: PartOperation, RowVisitor {
 
   func add(_ change: RowChange) {
     changes[change.key.hash, default: []].append(change)
+    for alias in change.key.aliases { add(RowChange(alias, change.action)) }
   }
 
   func concerns(_ part: Part, at index: Int, of count: Int) -> Bool {
@@ -120,7 +143,7 @@ private final class RowChangeBatch: PartOperation, RowVisitor {
       switch change.action {
       case .remove: if isInList { return .removed }
       case .edit(let edit): result = edit(result ?? row) as? Row
-      case .replace(let new), .insert(let new, _): result = new as? Row
+      case .replace(let new), .insert(let new, _), .rename(let new, _): result = new as? Row
       }
     }
     return result.map(Mapped.changed) ?? .unchanged

@@ -4,6 +4,8 @@ package struct RowKey: Hashable, @unchecked Sendable, CustomStringConvertible { 
   let hash: Int
   package let type: Any.Type
   let id: AnyHashable
+  /// The same row under the local ids that were resolved to this one. A copy that the app made may still have such an id.
+  private(set) var aliases: [RowKey] = []
 
   init<Row: Identifiable>(_ type: Row.Type, id: Row.ID) {
     self.hash = Self.hash(of: type, id: id)
@@ -12,6 +14,30 @@ package struct RowKey: Hashable, @unchecked Sendable, CustomStringConvertible { 
   }
 
   init<Row: Identifiable>(of row: Row) { self.init(Row.self, id: row.id) }
+
+  init(type: Any.Type, id: some ResolvableID) {
+    self.hash = id.hashValue ^ Int(bitPattern: ObjectIdentifier(type))
+    self.type = type
+    self.id = id
+  }
+
+  /// Itself and its aliases.
+  var names: [RowKey] { [self] + aliases }
+
+  /// The row under its server's id, if that is known, with its local ids as aliases.
+  func translated(by ids: ResolvedIDs) -> RowKey {
+    func translate(_ id: some ResolvableID) -> RowKey {
+      let serverID = ids.serverID(for: id) ?? id
+      var key = RowKey(type: type, id: serverID)
+      key.aliases = ids.localIDs(for: serverID).map { RowKey(type: type, id: $0) }
+      return key
+    }
+
+    guard !ids.isEmpty, Swift.type(of: id.base) is any ResolvableID.Type, let id = id.base as? any ResolvableID else {
+      return self
+    }
+    return translate(id)
+  }
 
   static func hash<Row: Identifiable>(of type: Row.Type, id: Row.ID) -> Int {
     id.hashValue ^ Int(bitPattern: ObjectIdentifier(type))

@@ -51,7 +51,7 @@ final class AppliedChanges: Sendable {
       newBase.parts.count == pages.pageCount
     else { return nil }
 
-    let insertions = (old + new).filter(\.isInsertion)
+    let insertions = (old + new).filter { $0.isInsertion || $0.isRename }
     let indices = pagesToEdit(in: newBase, for: differing, insertions: insertions)
     if indices.isEmpty && newBase.value === base.value { return result }
     let edited = Revision(value: pages.picking(indices), parts: indices.map { newBase.parts[$0] }).applying(new)
@@ -64,7 +64,7 @@ final class AppliedChanges: Sendable {
   private func pagesToEdit(in newBase: Revision, for differing: [RowChange], insertions: [RowChange]) -> [Int] {
     // An insertion goes at one end, unless some page has its row already.
     let ends = insertions.isEmpty ? [] : [0, base.parts.count - 1, newBase.parts.count - 1]
-    let hashes = RowHashes((differing + insertions).map(\.key.hash))
+    let hashes = RowHashes((differing + insertions).flatMap(\.keys).map(\.hash))
     return newBase.parts.indices.filter { index in
       let part = newBase.parts[index]
       guard index < base.parts.count, part.isOfSamePage(as: base.parts[index]), !ends.contains(index) else {

@@ -78,7 +78,7 @@ final class Overlay: Sendable {
   }
 }
 
-/// The server's value, if there is one, and any edits over it.
+/// The server's value, if there is one, and any edits over it. Without a value, the edits may be over a default.
 struct EditedValue: Sendable {
   static var none: EditedValue { EditedValue(base: nil, overlay: nil) }
 
@@ -96,9 +96,12 @@ struct EditedValue: Sendable {
   var base: Revision? { value.map { Revision(value: $0, parts: parts ?? []) } }
 
   /// These may run edits, so never under the lock.
-  func resolve() -> AnyValue? { overlay?.resolve().value ?? value }
+  func resolve() -> AnyValue? { value == nil ? nil : overlay?.resolve().value ?? value }
 
-  func resolveRevision() -> Revision? { overlay?.resolve() ?? base }
+  func resolveRevision() -> Revision? { value == nil ? nil : overlay?.resolve() ?? base }
+
+  /// The edits over a default, which are not data.
+  func resolvePlaceholder() -> AnyValue? { value == nil ? overlay?.resolve().value : nil }
 }
 
 extension EditedValue {

@@ -22,6 +22,13 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
   package let scope: Scope
   /// The part of a filter that is app code, or depends on an entry's state.
   package private(set) var condition: (@Sendable (CachedQuery) -> Bool)?
+  /// Set by ``translated(by:)``, for keys that could not be.
+  private var resolvedIDs: ResolvedIDs?
+
+  private init(scope: Scope, condition: (@Sendable (CachedQuery) -> Bool)? = nil) {
+    self.scope = scope
+    self.condition = condition
+  }
 
   /// Every entry.
   public static var all: Self { Self(scope: .all) }
@@ -49,7 +56,10 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
   }
 
   package static func holding(_ key: RowKey) -> Self {
-    Self(scope: .row(key)) { $0.state.data.resolveRevision()?.rows(for: [key]).isEmpty == false }
+    Self(scope: .row(key)) { query in
+      let names = ResolvedIDs.scope.map { key.translated(by: $0.ids).names } ?? [key]
+      return names.contains { query.state.data.resolveRevision()?.rows(for: [$0]).isEmpty == false }
+    }
   }
 
   /// The entries that satisfy a condition. This one looks at every entry.
@@ -57,7 +67,9 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
 
   /// Those of this filter's entries that also satisfy a condition.
   public func `where`(_ isIncluded: @escaping @Sendable (CachedQuery) -> Bool) -> Self {
-    Self(scope: scope) { [condition] in condition?($0) != false && isIncluded($0) }
+    var filter = self
+    filter.condition = { [condition] in condition?($0) != false && isIncluded($0) }
+    return filter
   }
 
   /// Those of this filter's entries that have, or with `false` lack, an enabled and visible observer.
@@ -69,7 +81,8 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
   /// Whether the filter picks `query`.
   public func matches(_ query: CachedQuery) -> Bool {
     LockRule.assertUnlocked()
-    return scopeIncludes(query) && condition?(query) != false
+    let isInScope = resolvedIDs?.resolving(.equality) { scopeIncludes(query) } ?? scopeIncludes(query)
+    return isInScope && condition?(query) != false
   }
 
   /// What the filter picks, for logs.
@@ -106,6 +119,23 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
   /// A prefix in which empty strings at the end stand for "any".
   static func wildcard(_ key: some QueryIdentity) -> Self {
     Self(scope: .prefix(key.queryPath.droppingWildcards, key: key))
+  }
+
+  /// The same filter, for which a resolved id and the server's are one. Calls app code.
+  func translated(by ids: ResolvedIDs) -> Self {
+    guard resolvedIDs == nil, !ids.isEmpty else { return self }
+    func translate(_ key: some QueryIdentity) -> any QueryIdentity { ids.translated(key: key) }
+    let scope: Scope =
+      switch scope {
+      case .exact(let key): .exact(translate(key))
+      case .prefix(let path, let key): .prefix(path.translated(by: ids), key: translate(key))
+      case .row(let key): .row(key.translated(by: ids))
+      case .all, .type, .tag: scope
+      }
+    var filter = Self(scope: scope)
+    filter.resolvedIDs = ids
+    if let condition { filter.condition = { query in ids.resolving(.equality) { condition(query) } } }
+    return filter
   }
 
   private func scopeIncludes(_ query: CachedQuery) -> Bool {

@@ -65,6 +65,14 @@ final class SubscriptionRegistry {
     cache.publisher.restartTimers(of: entry)
   }
 
+  /// Gives a subscription to the entry that has taken the place of its own.
+  func move(_ subscription: Subscription, to entry: Entry) {
+    let receiver = subscription.receiver
+    detach(subscription)
+    subscription.receiver = receiver
+    attach(subscription, to: entry)
+  }
+
   /// Takes new closures and options for the same key. Only a change that matters restarts anything.
   func update(_ subscription: Subscription, to source: FetchSource) {
     guard let entry = subscription.entry else { return }

@@ -144,6 +144,11 @@ final class WaitingWrites {
         }
       }
     }
+    for (edits, rowType) in cache.localIDs.sentCreates.values where !edits.entries.isEmpty {
+      // A row that nothing holds yet may be the one that is shown under its local id.
+      let rows = write.operations.compactMap(\.edit?.heldRow)
+      if rows.contains(where: { $0.type == rowType && cache.rows.reading(of: $0.hash) == nil }) { sets.append(edits) }
+    }
     return sets.filter { $0.state == .inFlight }
   }
 }

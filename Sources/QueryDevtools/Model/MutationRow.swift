@@ -7,7 +7,7 @@ package struct MutationRow: Identifiable, Sendable {
   package let title: String
   package let status: String
   package let age: String
-  /// Its parameter, or for one in the outbox, what went wrong.
+  /// Its parameter, or for one in the outbox, what went wrong or what it waits for.
   package let note: String?
   package let canRetry: Bool
 
@@ -17,7 +17,9 @@ package struct MutationRow: Identifiable, Sendable {
     let failures = mutation.failureCount > 0 ? Wording.count(mutation.failureCount, "failure") : nil
     // The library's own scope for the outbox is not one that the app named.
     let scope = mutation.scope.name.flatMap { $0.hasPrefix("SwiftUIQuery.") ? nil : "scope \($0)" }
-    status = [mutation.isPaused ? "waiting" : "sending", failures, scope].compactMap { $0 }.joined(separator: ", ")
+    let creates = mutation.awaitedCreates.map { "\($0.name) #\($0.mutationID.uuidString.prefix(4))" }
+    let waiting = creates.isEmpty ? "waiting" : "waiting for \(creates.joined(separator: " and "))"
+    status = [mutation.isPaused ? waiting : "sending", failures, scope].compactMap { $0 }.joined(separator: ", ")
     age = Wording.age(of: mutation.submittedAt, at: now)
     note = Wording.briefData(mutation.parameter)
     canRetry = false

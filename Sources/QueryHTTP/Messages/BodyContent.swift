@@ -16,6 +16,7 @@ enum BodyContent: Sendable {
 
   /// URLSession sends one file, so a large form is first joined into one.
   init(_ body: RequestBody) async throws {
+    try HTTPRequest.refuseLocalIDs(in: body.pieces.map(\.bytes))
     if let bytes = body.bytes {
       self = .bytes(bytes)
       return

@@ -17,6 +17,8 @@ public struct HTTPRequest: Sendable {
   public var onUploadProgress: (@Sendable (Double) -> Void)?
 
   var content: BodyContent?
+  /// A body that `prepare` or middleware has set. That of a key is checked as it is made, when its files can be left out.
+  private var uncheckedBody: Data?
 
   /// The body, if there is one. Where that is ``bodyFile``, reading this maps the file, and setting it replaces the file.
   public var body: Data? {
@@ -27,7 +29,7 @@ public struct HTTPRequest: Sendable {
       case nil: nil
       }
     }
-    set { content = newValue.map(BodyContent.bytes) }
+    set { (content, uncheckedBody) = (newValue.map(BodyContent.bytes), newValue) }
   }
 
   /// The file that holds the body, if that is a `QueryFile` or a form with one, and has over a megabyte.
@@ -62,6 +64,8 @@ public struct HTTPRequest: Sendable {
     guard content == nil || !method.isRetrieval else {
       throw HTTPError(.invalidRequest, "A \(method) request cannot have a body. Use POST, or query items.")
     }
+    try Self.refuseLocalIDs(
+      in: [Data(url.absoluteString.utf8), uncheckedBody ?? Data()] + headers.map { Data($0.value.utf8) })
     for (name, value) in headers {
       guard Self.isToken(name) else {
         // What follows the first stray character may be a value, and so a credential.
@@ -73,6 +77,12 @@ public struct HTTPRequest: Sendable {
         throw HTTPError(.invalidRequest, "The header \"\(name)\" contains a line break or another control character.")
       }
     }
+  }
+
+  static func refuseLocalIDs(in texts: [Data]) throws {
+    guard texts.contains(where: LocalID.isSpelled) else { return }
+    let advice = "Keep it as a ServerID in the key or the parameter, so that its create is waited for."
+    throw HTTPError(.invalidRequest, "The request has a local id in its text. \(advice)")
   }
 
   private static func isToken(_ text: String) -> Bool {

@@ -1,4 +1,5 @@
 import Foundation
+import QueryCore
 
 /// Percent-encoding (RFC 3986, section 2). `URL(string:)` refuses spaces and accents before iOS 17, and from then on
 /// encodes a half-encoded string twice; `URLComponents` leaves `+` for servers to read as a space.
@@ -33,4 +34,14 @@ extension DefaultStringInterpolation {
     let isDots = text == "." || text == ".."
     appendLiteral(isDots ? String(repeating: "%2E", count: text.count) : PercentEncoding.text(text))
   }
+
+  /// Puts an id into a URL as one path segment.
+  public mutating func appendInterpolation(segment id: some AnyServerID) {
+    appendInterpolation(segment: id.description)
+  }
+}
+
+extension URLQueryItem {
+  /// An item whose value is an id.
+  public init(name: String, value id: some AnyServerID) { self.init(name: name, value: id.description) }
 }

@@ -2,7 +2,7 @@
 struct CanonicalEncoder: Encoder, SingleValueEncodingContainer {
   let node: CanonicalJSON.Node
   var codingPath: [any CodingKey] { [] }
-  var userInfo: [CodingUserInfoKey: Any] { [:] }
+  var userInfo: [CodingUserInfoKey: Any] { JSON.userInfo }
 
   func container<Key: CodingKey>(keyedBy type: Key.Type) -> KeyedEncodingContainer<Key> {
     KeyedEncodingContainer(Members(node: node))

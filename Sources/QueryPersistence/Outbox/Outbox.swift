@@ -25,6 +25,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   private var shown: Set<UUID> = []
   /// The mutations that were left for another process. The client will report them as failed, which they are not.
   private var leftForSender: Set<UUID> = []
+  private var savedIDs: SavedIDs
 
   init(
     storage: any Storage, catalog: MutationCatalog, problems: ProblemLog, link: ArchiveLink, backlog: Locked<Backlog>,
@@ -37,6 +38,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     self.link = link
     self.backlog = backlog
     self.maySend = maySend
+    savedIDs = SavedIDs(storage: storage, link: link)
   }
 
   func contains(_ id: UUID) -> Bool { records[id] != nil }
@@ -80,12 +82,15 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     list.finish()
   }
 
+  /// Deletes the resolutions that have long been of no use.
+  func pruneResolutions(now: Date) { problems.reporting { try savedIDs.prune(now: now) } }
+
   private func plan(for events: [OutboxEvent]) -> OutboxPlan {
-    var planner = OutboxPlanner(records: records, active: active)
+    var planner = OutboxPlanner(records: records, order: self.list.items.map(\.id), active: active)
     for event in events {
       switch event {
       case .submitted(let mutation):
-        if let row = row(for: mutation) { planner.add(row, in: mutation.scope) }
+        if let row = row(for: mutation) { planner.add(row, for: mutation) }
       case .ended(let id, _) where leftForSender.contains(id):
         leftForSender.remove(id)
       default:
@@ -121,7 +126,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     updateRecords(by: plan)
     active.subtract(plan.ended)
     plan.interrupted.forEach(link.cancel)
-    guard !plan.changes.isEmpty else { return }
+    guard plan.changes.contains(where: { !$0.isResolution }) else { return }
     guard claim != nil else {
       let error = StoreError(.leftForSender, "The mutation is saved, and another process will send it.")
       leftForSender.formUnion(plan.submitted)
@@ -164,11 +169,12 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     guard problems.reporting(recoverFromDeletion) != nil else { return }
     // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
     if active.isEmpty { claim = nil }
-    guard var waiting = problems.reporting(read), let era else { return }
+    guard var waiting = problems.reporting({ try read(in: era) }), let era else { return }
     if !waiting.isEmpty && claim == nil && takeClaim() {
       // The last sender may have finished some of them just before it let go.
-      waiting = problems.reporting(read) ?? []
+      waiting = problems.reporting { try read(in: era) } ?? []
     }
+    savedIDs.describeCreates(in: records.values, except: active, era: era)
     let ids = Set(waiting.map(\.id))
     if !shown.isEmpty { link.hideEdits(of: shown.subtracting(ids)) }
     if claim == nil {
@@ -183,24 +189,35 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   }
 
   /// Updates the records, and returns what waits to be sent and is not with the client.
-  private func read() throws -> [RestoredMutation] {
+  private func read(in era: ArchiveLink.Era?) throws -> [RestoredMutation] {
     var waiting: [RestoredMutation] = []
-    let found = try problems.retryingAfterDamage(storage.outbox).map { row in
+    let rows = try problems.retryingAfterDamage(storage.outbox)
+    // After the rows, so that a create which has left them is found among the resolutions.
+    let isChangedByOthers = rows.count != records.count || rows.contains { records[$0.id] == nil }
+    if let era, try savedIDs.loadResolutions(again: isChangedByOthers, era: era) {
+      // The edits that are shown were worked out with the local ids.
+      link.hideEdits(of: shown)
+      shown = []
+    }
+    var found = rows.map { row in
       var row = row
       row.folder = folder[row.id]
       let known = records[row.id]
       guard !active.contains(row.id) else {
-        return OutboxRecord(row: row, scope: known?.scope, waitReason: known?.waitReason)
+        var record = known ?? OutboxRecord(row: row)
+        record.row = row
+        return record
       }
       do {
-        let mutation = try catalog.mutation(from: row)
+        let mutation = try link.withResolvedIDs { try catalog.mutation(from: row) }
         if row.failure == nil { waiting.append(mutation) }
-        return OutboxRecord(row: row, scope: mutation.scope)
+        return OutboxRecord(row: row, scope: mutation.scope, localIDs: mutation.localIDs)
       } catch {
         if known?.problem == nil { problems.report(error) }
         return OutboxRecord(row: row, scope: known?.scope, problem: "\(error)")
       }
     }
+    SavedIDs.noteWaits(in: &found, except: active)
     replaceRecords(with: try removingSupersededFailures(from: found))
     try folder.removeOrphans(besides: records.keys, read: storage.outbox)
     return waiting
@@ -212,7 +229,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     var superseded: Set<UUID> = []
     for record in found.reversed() {
       guard let scope = record.scope else { continue }
-      if record.row.failure != nil && laterScopes.contains(scope.name) { superseded.insert(record.row.id) }
+      if record.isSupersedable && laterScopes.contains(scope.name) { superseded.insert(record.row.id) }
       if scope.supersedes { laterScopes.insert(scope.name) }
     }
     if !superseded.isEmpty { try storage.write(superseded.map { .dequeue($0) }, limits: .unlimited) }

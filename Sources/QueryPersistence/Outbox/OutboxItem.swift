@@ -24,7 +24,8 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
   public let submittedAt: Date
   /// Where it stands.
   public let status: Status
-  /// Why it failed or cannot be read, or while it is pending, why its last try did not reach the server.
+  /// Why it failed or cannot be read, or while it is pending, which create it waits for or why its last try did not reach
+  /// the server.
   ///
   /// An error itself does not outlive its launch.
   public let reason: String?
@@ -34,6 +35,8 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
   public let replyBody: Data?
   /// Whether it failed although the server may have applied it, as after a timeout.
   public let isInDoubt: Bool
+  /// The ``id`` of each create that has yet to resolve a local `ServerID` which this mutation holds.
+  public let waitingFor: [UUID]
 
   private let encodedKey: Data
   private let encodedParameter: Data
@@ -45,7 +48,10 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
     name = row.name
     submittedAt = row.queuedAt
     status = record.problem != nil ? .unreadable : row.failure != nil ? .failed : .pending
-    reason = record.problem ?? row.failure?.reason ?? record.waitReason
+    let creates = record.awaitedCreates.map { "\"\($0.name)\"" }.joined(separator: " and ")
+    let waitReason = creates.isEmpty ? record.waitReason : "It waits for an id from \(creates)."
+    reason = record.problem ?? row.failure?.reason ?? waitReason
+    waitingFor = record.awaitedCreates.map(\.mutationID)
     replyStatus = row.failure?.status
     replyBody = row.failure?.body
     isInDoubt = row.failure != nil && row.isInDoubt

@@ -15,6 +15,10 @@ enum OutboxEvent: Sendable {
   case discarded(UUID)
   /// A mutation that is not durable was submitted in a `.latest` scope.
   case superseded(MutationScope)
+  case waits(UUID, for: [CreateStatus], scope: MutationScope)
+  case resolved(StoredResolution)
+  /// A new create has taken the place of the one that failed to resolve this id.
+  case createReplaced(LocalID)
 
   var isSubmission: Bool { if case .submitted = self { true } else { false } }
   var addsFiles: Bool { if case .submitted(let new) = self { new.submittedFiles?.count ?? 0 > 0 } else { false } }
@@ -29,6 +33,20 @@ struct OutboxRecord {
   var problem: String?
   /// Why its last try did not reach the server.
   var waitReason: String?
+  /// Nil if it holds no local id.
+  var localIDs: LocalIDUse?
+  var awaitedCreates: [CreateStatus] = []
+}
+
+extension OutboxRecord {
+  /// Whether a newer mutation in a `.latest` scope removes it. A failed create stays, as others may need its id.
+  var isSupersedable: Bool { row.failure != nil && localIDs?.created == nil }
+
+  /// What it means for those that wait for it, if it is a create.
+  var createStatus: CreateStatus {
+    let cause = row.failure.map { QueryError.cause(ofFailedCreate: row.name, reason: $0.reason) }
+    return CreateStatus(mutationID: row.id, name: row.name, failure: cause)
+  }
 }
 
 /// What a batch of events does to the outbox. Nothing takes effect until `changes` are on disk.
@@ -56,20 +74,24 @@ struct OutboxPlanner {
   private(set) var plan: OutboxPlan = OutboxPlan()
 
   private let records: [UUID: OutboxRecord]
+  private let order: () -> [UUID]
   private let active: Set<UUID>
   private var new: Set<UUID> = []
   private lazy var failed: Set<UUID> = Set(records.values.lazy.filter { $0.row.failure != nil }.map(\.row.id))
+  private lazy var byLocalID: [LocalID: [UUID]] = indexByLocalID()
 
   /// `active` are the mutations that the client has been left to send.
-  init(records: [UUID: OutboxRecord], active: Set<UUID>) {
+  init(records: [UUID: OutboxRecord], order: @escaping @autoclosure () -> [UUID], active: Set<UUID>) {
+    self.order = order
     self.records = records
     self.active = active
   }
 
-  mutating func add(_ row: StoredMutation, in scope: MutationScope) {
-    if scope.supersedes { supersedeFailures(in: scope) }
+  mutating func add(_ row: StoredMutation, for mutation: PendingMutation) {
+    if mutation.scope.supersedes { supersedeFailures(in: mutation.scope) }
     plan.changes.append(.enqueue(row))
-    plan.updates[row.id] = OutboxRecord(row: row, scope: scope)
+    plan.updates[row.id] = OutboxRecord(
+      row: row, scope: mutation.scope, localIDs: mutation.localIDs, awaitedCreates: named(mutation.awaitedCreates))
     plan.added.append(row.id)
     new.insert(row.id)
   }
@@ -89,19 +111,26 @@ struct OutboxPlanner {
       plan.ended.insert(id)
       setInDoubt(isInDoubt, id)
       setFailure(Self.failure(for: error), of: id)
-    case .ended(let id, _) where isActive(id):
+    case .ended(let id, let ending) where isActive(id):
       plan.ended.insert(id)
-      remove(id)
+      if case .cancelled = ending { discard(id) } else { remove(id) }
     case .retried(let id) where !isActive(id):
       setFailure(nil, of: id)
+      record(id)?.localIDs?.created.map { reviveDependents(of: $0) }
       plan.needsReload = true
     case .discarded(let id):
-      if isActive(id) { plan.interrupted.append(id) }
-      plan.ended.insert(id)
-      remove(id)
+      discard(id)
+    case .waits(let id, let creates, let scope) where isActive(id):
+      let awaited = named(creates)
+      update(id) { ($0.awaitedCreates, $0.scope) = (awaited, scope) }
+    case .resolved(let resolution):
+      plan.changes.append(.resolve(resolution))
+    case .createReplaced(let localID):
+      reviveDependents(of: localID)
+      for id in holders(of: localID) where record(id)?.localIDs?.created == localID && !isActive(id) { remove(id) }
     case .superseded(let scope):
       supersedeFailures(in: scope)
-    case .submitted, .sending, .tried, .ended, .retried:
+    case .submitted, .sending, .tried, .ended, .retried, .waits:
       break
     }
   }
@@ -129,7 +158,7 @@ struct OutboxPlanner {
 
   private mutating func setFailure(_ failure: StoredMutation.Failure?, of id: UUID) {
     plan.changes.append(.setFailure(id, failure))
-    update(id) { ($0.row.failure, $0.waitReason) = (failure, nil) }
+    update(id) { ($0.row.failure, $0.waitReason, $0.awaitedCreates) = (failure, nil, []) }
     if failure != nil { failed.insert(id) }
   }
 
@@ -145,15 +174,66 @@ struct OutboxPlanner {
   /// Retrying one of these later would undo the newer mutation.
   private mutating func supersedeFailures(in scope: MutationScope) {
     for id in failed {
-      if let record = record(id), record.row.failure != nil, record.scope?.name == scope.name { remove(id) }
+      if let record = record(id), record.isSupersedable, record.scope?.name == scope.name { remove(id) }
     }
+  }
+
+  // MARK: Chains of creates
+
+  /// Removes a mutation, and all that waits for the id that it creates.
+  private mutating func discard(_ id: UUID) {
+    let created = record(id)?.localIDs?.created
+    if created != nil { plan.needsReload = true }
+    for id in [id] + (created.map { dependents(of: $0) } ?? []) {
+      if isActive(id) { plan.interrupted.append(id) }
+      plan.ended.insert(id)
+      remove(id)
+    }
+  }
+
+  /// None of these can have been sent, as the id is not resolved.
+  private mutating func reviveDependents(of localID: LocalID) {
+    for id in dependents(of: localID) where record(id)?.row.failure != nil {
+      setFailure(nil, of: id)
+      plan.needsReload = true
+    }
+  }
+
+  /// What needs an id, directly or through other creates, in the outbox's order.
+  private mutating func dependents(of localID: LocalID) -> [UUID] {
+    var found: Set<UUID> = []
+    var unvisited = [localID]
+    while let next = unvisited.popLast() {
+      for id in holders(of: next) {
+        guard let use = record(id)?.localIDs, use.needed.contains(next), found.insert(id).inserted else { continue }
+        if let created = use.created { unvisited.append(created) }
+      }
+    }
+    return found.isEmpty ? [] : (order() + plan.added).filter(found.contains)
+  }
+
+  private mutating func holders(of localID: LocalID) -> [UUID] { byLocalID[localID] ?? [] }
+
+  /// A row that is added later in the batch is still with the client, which sees to it.
+  private func indexByLocalID() -> [LocalID: [UUID]] {
+    var index: [LocalID: [UUID]] = [:]
+    for id in Array(records.keys) + plan.added {
+      guard let use = record(id)?.localIDs else { continue }
+      for localID in use.needed.union(use.created.map { [$0] } ?? []) { index[localID, default: []].append(id) }
+    }
+    return index
+  }
+
+  /// The outbox calls a create by its name on disk.
+  private func named(_ creates: [CreateStatus]) -> [CreateStatus] {
+    creates.map { record($0.mutationID)?.createStatus ?? $0 }
   }
 
   /// What to keep of an error.
   private static func failure(for error: any Error) -> StoredMutation.Failure {
     let reply = error.sendFailure?.serverReply
     return StoredMutation.Failure(
-      reason: (error as? any LocalizedError)?.errorDescription ?? "\(error)", status: reply?.status,
+      reason: error.reasonText, status: reply?.status,
       body: reply.map { Data($0.body.prefix(longestReply)) })
   }
 }

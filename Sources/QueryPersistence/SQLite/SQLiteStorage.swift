@@ -67,6 +67,10 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     try read { try $0.outbox() } ?? []
   }
 
+  package func resolutions() throws -> [StoredResolution] {
+    try read { try $0.resolutions() } ?? []
+  }
+
   package func write(_ changes: [StorageChange], limits: StorageLimits) throws {
     try writing(creating: changes.contains(where: \.addsRow)) { connection in
       // A power cut may cost the cache its last commits, but not the outbox.
@@ -223,7 +227,9 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
       readLock.withLock { reader = nil }
       // VACUUM rewrites the file without its free pages, and the checkpoint then cuts the log to nothing.
       try connection.transaction(writing: true) {
-        for table in ["page_contents", "pages", "lists", "contents", "tags", "entries", "row_changes", "outbox"] {
+        for table in [
+          "page_contents", "pages", "lists", "contents", "tags", "entries", "row_changes", "outbox", "resolutions",
+        ] {
           try connection.execute("DELETE FROM \(table)")
         }
         try connection.execute("UPDATE totals SET latest_stamp = 0")

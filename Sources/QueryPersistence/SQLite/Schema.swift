@@ -147,5 +147,7 @@ enum Schema {
     ALTER TABLE outbox ADD COLUMN payload BLOB;
     ALTER TABLE outbox ADD COLUMN mismatch TEXT;
     ALTER TABLE outbox ADD COLUMN checksum INTEGER;
+
+    CREATE TABLE resolutions (local_id TEXT PRIMARY KEY, server_id BLOB NOT NULL, used_at REAL NOT NULL) WITHOUT ROWID;
     """
 }

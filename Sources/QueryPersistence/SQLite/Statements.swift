@@ -67,6 +67,12 @@ extension Connection {
     }
   }
 
+  func resolutions() throws -> [StoredResolution] {
+    try rows("SELECT local_id, server_id, used_at FROM resolutions") { row in
+      LocalID(text: row.text(0)).map { StoredResolution(localID: $0, serverID: row.data(1), date: row.date(2)) }
+    }.compactMap { $0 }
+  }
+
   func apply(_ change: StorageChange) throws {
     switch change {
     case .save(let entry, let holder):
@@ -115,6 +121,10 @@ extension Connection {
         [payload, checksum, id.uuidString])
     case .dequeue(let id):
       try run("DELETE FROM outbox WHERE id = ?", [id.uuidString])
+    case .resolve(let new):
+      try run("INSERT OR REPLACE INTO resolutions VALUES (?, ?, ?)", [new.localID.description, new.serverID, new.date])
+    case .pruneResolutions(let oldest, let now):
+      try pruneResolutions(olderThan: oldest, now: now)
     }
   }
 
@@ -124,6 +134,21 @@ extension Connection {
       try run("DELETE FROM entries WHERE id = (SELECT id FROM entries ORDER BY last_use LIMIT 1)")
       guard changeCount > 0 else { throw StoreError(.damaged, "its entries disagree with their index or their total") }
     }
+  }
+
+  /// This reads all that is saved, once, which spares every save the work of listing its ids.
+  private func pruneResolutions(olderThan oldest: Date, now: Date) throws {
+    let sql = """
+      WITH saved (text) AS (
+        SELECT key FROM outbox UNION ALL SELECT parameter FROM outbox UNION ALL SELECT key FROM entries
+        UNION ALL SELECT value FROM contents UNION ALL SELECT notes FROM pages
+        UNION ALL SELECT value FROM page_contents UNION ALL SELECT fetched FROM page_contents
+      ), holders AS MATERIALIZED (SELECT CAST(text AS BLOB) AS text FROM saved WHERE instr(CAST(text AS BLOB), ?2))
+      DELETE FROM resolutions
+      WHERE used_at < ?1 AND NOT EXISTS (SELECT 1 FROM holders WHERE instr(text, CAST(local_id AS BLOB)))
+      """
+    try run(sql, [oldest, Data(LocalID.prefix.utf8)])
+    try run("UPDATE resolutions SET used_at = ? WHERE used_at < ?", [now, oldest])
   }
 
   /// Uses are numbered rather than dated, so that a change of the device's date cannot reorder them.

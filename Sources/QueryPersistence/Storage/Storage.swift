@@ -25,6 +25,7 @@ package protocol Storage: Sendable {
   func tags(of selection: StoredEntry.Selection) throws -> [StoredEntry.ID: Set<String>]
   /// Oldest first.
   func outbox() throws -> [StoredMutation]
+  func resolutions() throws -> [StoredResolution]
 
   /// Makes all of the changes, in order, or none. Then drops the entries that exceed `limits`.
   /// - Throws: Also ``PageChanges/Conflict``.
@@ -62,19 +63,24 @@ package enum StorageChange: Sendable {
   /// Gives a mutation its payload, and the checksum that covers it, unless it has one.
   case setPayload(UUID, Data, checksum: Int64)
   case dequeue(UUID)
+  case resolve(StoredResolution)
+  /// Of the resolutions older than a date, deletes those whose local id nothing saved holds, and renews the others.
+  case pruneResolutions(olderThan: Date, now: Date)
 
   var changesOutbox: Bool {
     switch self {
-    case .save, .hold, .release, .changeRows, .markStale, .invalidate, .remove: false
-    case .enqueue, .setFailure, .setInDoubt, .setPayload, .dequeue: true
+    case .save, .hold, .release, .changeRows, .markStale, .invalidate, .remove, .pruneResolutions: false
+    case .enqueue, .setFailure, .setInDoubt, .setPayload, .dequeue, .resolve: true
     }
   }
 
+  var isResolution: Bool { if case .resolve = self { true } else { false } }
+
   var addsRow: Bool {
     switch self {
-    case .save, .enqueue: true
+    case .save, .enqueue, .resolve: true
     case .hold, .release, .changeRows, .markStale, .invalidate, .remove, .setFailure, .setInDoubt, .setPayload,
-      .dequeue:
+      .dequeue, .pruneResolutions:
       false
     }
   }

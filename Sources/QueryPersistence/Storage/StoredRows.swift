@@ -101,3 +101,12 @@ package struct StoredMutation: Equatable, Sendable {
     return Int64(bitPattern: hash)
   }
 }
+
+/// The server's id that a create brought for a local one.
+package struct StoredResolution: Sendable {
+  package var localID: LocalID
+  /// As JSON.
+  package var serverID: Data
+  /// When it was resolved, or last found to be in use.
+  package var date: Date
+}

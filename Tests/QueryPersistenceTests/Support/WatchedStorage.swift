@@ -67,6 +67,7 @@ final class WatchedStorage: Storage {
   func latestStamp() throws -> Stamp { try base.latestStamp() }
   func date(of id: StoredEntry.ID) throws -> Date? { try base.date(of: id) }
   func outbox() throws -> [StoredMutation] { try base.outbox() }
+  func resolutions() throws -> [StoredResolution] { try base.resolutions() }
   func wipe() throws { try base.wipe() }
   func closeFiles() { base.closeFiles() }
   func claimOutbox() -> (any OutboxClaim)? { base.claimOutbox() }

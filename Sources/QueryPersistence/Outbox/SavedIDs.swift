@@ -1,0 +1,60 @@
+import Foundation
+import QueryCore
+
+/// Tells the client what the disk knows of local ids: which are resolved, and which have a create in the outbox.
+struct SavedIDs {
+  /// How long a resolution is kept although nothing saved holds its id. The app's own restored state still may.
+  private static let gracePeriod: TimeInterval = 7 * 24 * 60 * 60
+
+  private let storage: any Storage
+  private let link: ArchiveLink
+  /// That of the oldest resolution. Nil until they have been read.
+  private var oldestDate: Date?
+  private var described: [LocalID: CreateStatus] = [:]
+
+  init(storage: any Storage, link: ArchiveLink) {
+    self.storage = storage
+    self.link = link
+  }
+
+  /// Reads them the first time, and `again` when another process may have added some. Returns whether any was new.
+  mutating func loadResolutions(again: Bool, era: ArchiveLink.Era) throws -> Bool {
+    guard again || oldestDate == nil else { return false }
+    let saved = try storage.resolutions()
+    oldestDate = saved.map(\.date).min() ?? .distantFuture
+    return !saved.isEmpty
+      && link.resolve(Dictionary(saved.map { ($0.localID, $0.serverID) }) { first, _ in first }, in: era)
+  }
+
+  /// The client knows better of the `active` ones, which it has been given.
+  mutating func describeCreates(in records: some Sequence<OutboxRecord>, except active: Set<UUID>, era: ArchiveLink.Era)
+  {
+    let creates = Self.creates(in: records)
+    guard !(creates.isEmpty && described.isEmpty) else { return }
+    link.describe(
+      creates: creates.filter { !active.contains($0.value.mutationID) },
+      gone: described.filter { creates[$0.key] == nil },
+      in: era)
+    described = creates
+  }
+
+  func prune(now: Date) throws {
+    guard let oldestDate, oldestDate < now - Self.gracePeriod else { return }
+    try storage.write([.pruneResolutions(olderThan: now - Self.gracePeriod, now: now)], limits: .unlimited)
+  }
+
+  /// Says what each pending record waits for. The client does that for the `active` ones.
+  static func noteWaits(in records: inout [OutboxRecord], except active: Set<UUID>) {
+    let creates = creates(in: records)
+    guard !creates.isEmpty else { return }
+    for (index, record) in records.enumerated() where record.row.failure == nil && !active.contains(record.row.id) {
+      records[index].awaitedCreates = (record.localIDs?.needed.compactMap { creates[$0] } ?? [])
+        .sorted { $0.mutationID.uuidString < $1.mutationID.uuidString }
+    }
+  }
+
+  private static func creates(in records: some Sequence<OutboxRecord>) -> [LocalID: CreateStatus] {
+    let creates = records.compactMap { record in record.localIDs?.created.map { ($0, record.createStatus) } }
+    return Dictionary(creates) { first, second in first.failure == nil ? first : second }
+  }
+}
