@@ -111,6 +111,14 @@ private struct Refused: Error {}
     #expect(account.counts == [2, 0])
   }
 
+  @Test func norIsOneWhoseErrorIsWrapped() async throws {
+    struct Wrapper: WrappingError { let wrappedError: (any Error)? }
+    let site = try guardedSite()
+    account.signIn(to: site) { throw Wrapper(wrappedError: URLError(.notConnectedToInternet)) }
+    await #expect(throws: Wrapper.self) { try await site.book() }
+    #expect(account.counts == [1, 0])
+  }
+
   @Test(arguments: [#"Bearer realm="books""#, #"Basic realm="books""#])
   func aRejectedReplayIsFinalAndHidesCredentials(challenge: String) async throws {
     let site = try guardedSite(challenge: challenge)

@@ -51,6 +51,28 @@ import Testing
     #expect(await sentByNextLaunch(in: killed) == ["asked", "a"])
   }
 
+  @Test func wrappedErrorSaysHowFarTheTryGot() async throws {
+    struct Wrapper: WrappingError { let wrappedError: (any Error)? }
+    let app = launch()
+    let cause = Mishap(sendOutcome: .notSent(reason: "No route."))
+    app.server.update { $0.onDelivery = { _ in throw Wrapper(wrappedError: Wrapper(wrappedError: cause)) } }
+    let observer = await order(in: app)
+    #expect(observer.isPaused && observer.failureCount == 0)
+  }
+
+  @Test func restoredMutationTakesTheClientsDefaults() async throws {
+    let first = launch(isConnected: false)
+    await order(in: first)
+    try await first.quit()
+    let (test, server) = (TestQueryClient(), Server())
+    test.client.defaultOptions.meta = ["server": server]
+    test.client.defaultMutationOptions.retry = 1
+    server.update { $0.isDown = true }
+    let store = test.client.persist(in: scratch.directory, mutations: [Order.self])
+    await test.advance(by: .seconds(100))
+    #expect(server.texts == ["a", "a"] && store.outbox.map(\.status) == [.failed])
+  }
+
   @Test func mutationThatWasNeverTriedIsNotInDoubt() async throws {
     let app = launch(isConnected: false)
     await order(in: app)

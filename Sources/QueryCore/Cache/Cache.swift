@@ -11,6 +11,7 @@ final class Cache {
   let layers: EditLayers
   let localIDs: LocalIDRegistry
   let publisher: EntryPublisher
+  let dataOptions: DataOptionTracker
 
   private let transition: Transition
   private let timers: TimerQueue
@@ -27,6 +28,7 @@ final class Cache {
     self.device = device
     self.publisher = publisher
     index = EntryIndex(transition: transition)
+    dataOptions = DataOptionTracker(transition: transition, index: index, publisher: publisher)
     layers = EditLayers(transition: transition, publisher: publisher)
     localIDs = LocalIDRegistry(resolved: ids, index: index)
   }
@@ -86,6 +88,7 @@ final class Cache {
 
     // A value that has only had its rows listed is no news.
     guard consequences.mark != nil || isChanged else { return }
+    dataOptions.didReceiveValue(in: entry)
     if consequences.mark != nil { publisher.restartTimers(of: entry) }
     if consequences.isSaved { publisher.save(entry) }
     if consequences.isReported && (consequences.mark != nil || !arrival.showsNoChange) {
@@ -124,7 +127,10 @@ final class Cache {
       transition.retire(value: entry.parts)
       entry.parts = revision?.parts ?? []
     }
-    if revision == nil { rows.setDebt(nil, of: entry) }
+    if revision == nil {
+      rows.setDebt(nil, of: entry)
+      dataOptions.didLoseValue(of: entry)
+    }
     if !keepingOverlay { layers.reapply(to: entry) }
   }
 
@@ -216,6 +222,7 @@ final class Cache {
       details.source = source
     }
     index.add(source.settings.tags, to: entry)
+    dataOptions.didAdopt(source, for: entry)
     guard source.settings.gcTime > entry.gcTime else { return }
     let idleSince = entry.deadline == .never ? nil : entry.deadline - entry.gcTime
     entry.gcTime = source.settings.gcTime
@@ -281,7 +288,7 @@ final class Cache {
 
   private func empty(_ entry: Entry) {
     assert(!entry.hasFetch, "A fetch is cancelled before its entry is emptied.")
-    (entry.details.needsRefetch, entry.details.quietUntil) = (false, .start)
+    (entry.details.needsRefetch, entry.details.quietUntil, entry.details.fetchEndedAt) = (false, .start, 0)
     unload(entry)
     publisher.deleteSavedValue(of: entry)
   }

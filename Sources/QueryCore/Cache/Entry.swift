@@ -90,6 +90,8 @@ extension Entry {
   /// The state of an entry that has been observed, fetched, tagged or edited.
   final class Details {
     var tags: Set<String> = []
+    /// Nil unless its key, or a request for it, chooses options by the data.
+    var dataOptions: DataOptions?
     var subscriptions: [Subscription] = []
     /// Whether any of them has ever needed a timer. Most never do, and a write then need not ask each.
     var hasTimedSubscriptions: Bool = false
@@ -138,6 +140,8 @@ extension Entry {
 
     /// The request began whose answer or page it last took.
     var answeredAt: Stamp = 0
+    /// A fetch succeeded or failed. Zero again once the entry is emptied.
+    var fetchEndedAt: Stamp = 0
     var invalidatedAt: Stamp = 0
     /// A pushed closure changed it, or was meant to.
     var editedAt: Stamp = 0

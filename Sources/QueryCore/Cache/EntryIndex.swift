@@ -106,10 +106,16 @@ final class EntryIndex {
     entry.isCached = false
     count -= 1
     paths?.remove(entry, retire: transition.retire)
-    for tag in entry.tags {
-      tagged[tag]?.remove(entry)
-      if tagged[tag]?.isEmpty == true { tagged[tag] = nil }
-    }
+    for tag in entry.tags { unlist(entry, under: tag) }
+  }
+
+  func remove(_ tags: Set<String>, from entry: Entry) {
+    for tag in tags where entry.details.tags.remove(tag) != nil { unlist(entry, under: tag) }
+  }
+
+  private func unlist(_ entry: Entry, under tag: String) {
+    tagged[tag]?.remove(entry)
+    if tagged[tag]?.isEmpty == true { tagged[tag] = nil }
   }
 
   func add(_ tags: Set<String>, to entry: Entry) {

@@ -96,7 +96,8 @@ final class EntryPublisher {
       stamp: transition.stamp(), data: entry?.editedValue ?? .none,
       updatedOn: entry?.value == nil ? nil : entry?.updatedOn,
       age: age, mark: entry?.mark ?? .none, failure: details?.failure, fetch: details?.fetch,
-      removedAt: details?.removedAt ?? 0)
+      removedAt: details?.removedAt ?? 0, fetchEndedAt: details?.fetchEndedAt ?? 0,
+      keyOptions: details?.dataOptions?.ofKey)
   }
 
   // MARK: Timers
@@ -133,9 +134,10 @@ final class EntryPublisher {
   /// A read-only view of an entry.
   func describe(_ entry: Entry) -> CachedQuery {
     let snapshot = snapshot(of: entry)
-    let lastUsed = entry.existingDetails?.source?.settings
+    let lastUsed = entry.existingDetails?.source.map(entry.settings)
     let ofObservers = entry.subscriptions.lazy.map(\.settings).filter(\.isEnabled).map(\.staleTime).min()
-    let staleTime = ofObservers ?? lastUsed?.staleTime ?? settings.defaults.staleTime
+    let ofKey = snapshot.keyOptions?.staleTime.map(Interval.init)
+    let staleTime = ofObservers ?? lastUsed?.staleTime ?? ofKey ?? settings.defaults.staleTime
     return CachedQuery(
       key: entry.key, tags: entry.tags, meta: lastUsed?.meta, observerCount: entry.subscriptions.count,
       isActive: entry.isActive, isStale: snapshot.isStale(after: staleTime), kind: entry.kind, state: snapshot)

@@ -7,6 +7,10 @@ final class EntryTable {
   let declaresOptions: Bool
   /// The kind of data that its keys fetch, if they fetch themselves.
   let declaredKind: AnyValue.Type?
+  /// Whether its keys are ``BatchedQueryKey``s.
+  let isBatched: Bool
+  /// False once its keys are known to have no options that depend on the data.
+  var mayChooseOptions: Bool
 
   /// The first entry with each hash. The rest follow through `nextInTable`.
   private var byHash: [Int: Entry] = [:]
@@ -14,6 +18,8 @@ final class EntryTable {
   init(keyType: any QueryIdentity.Type) {
     declaresOptions = keyType is any QueryKey.Type
     declaredKind = (keyType as? any QueryKey.Type)?.declaredKind
+    isBatched = keyType is any BatchedQueryKey.Type
+    mayChooseOptions = declaredKind != nil
   }
 
   var entries: [Entry] { byHash.values.flatMap { sequence(first: $0, next: \.nextInTable) } }

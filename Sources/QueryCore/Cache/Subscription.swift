@@ -16,6 +16,8 @@ final class Subscription: Timed, @unchecked Sendable {  // Guarded by the engine
   var receiver: (any SubscriptionReceiver)?
   var entry: Entry?
   var source: FetchSource
+  /// Those of its source, with any options that depend on the data.
+  var settings: Settings
   var isVisible: Bool
   var pollingSince: Instant = .start
   /// Its index among the entry's subscriptions, so that leaving takes no search.
@@ -24,10 +26,10 @@ final class Subscription: Timed, @unchecked Sendable {  // Guarded by the engine
   init(receiver: any SubscriptionReceiver, source: FetchSource, isVisible: Bool) {
     self.receiver = receiver
     self.source = source
+    settings = source.settings
     self.isVisible = isVisible
   }
 
-  var settings: Settings { source.settings }
   var isActive: Bool { isVisible && settings.isEnabled }
 
   func nextPoll(isForeground: Bool) -> Instant {

@@ -39,9 +39,9 @@ extension QueryClient {
   public func ensureQuery<Value>(_ request: QueryRequest<Value>) -> CachedQuery {
     let definition = request.definition
     let settings = engine.settings.settings(for: definition.options)
-    let source = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
+    let source = FetchSource(definition, settings: settings, retriesByDefault: false)
     let query = engine.loader.withEntry(
-      definition, settings: settings, initialData: definition.standIns?.initialData, caller: engine.currentCall
+      definition, source: source, initialData: definition.standIns?.initialData, caller: engine.currentCall
     ) { components, entry in
       components.cache.adopt(source, for: entry, mayFetch: settings.isEnabled)
       return components.cache.publisher.describe(entry)

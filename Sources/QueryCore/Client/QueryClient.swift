@@ -21,6 +21,15 @@ public final class QueryClient: Sendable {
     self.init(defaultOptions: defaultOptions, environment: ClientEnvironment(network: network, lifecycle: lifecycle))
   }
 
+  /// A client with default options for its mutations too.
+  public convenience init(
+    defaultOptions: QueryOptions = .default, defaultMutationOptions: MutationOptions, network: NetworkMonitor = .shared,
+    lifecycle: AppLifecycleMonitor = .shared
+  ) {
+    self.init(defaultOptions: defaultOptions, network: network, lifecycle: lifecycle)
+    self.defaultMutationOptions = defaultMutationOptions
+  }
+
   package init(defaultOptions: QueryOptions, environment: ClientEnvironment) {
     let engine = Engine(defaultOptions: defaultOptions, environment: environment)
     self.engine = engine
@@ -45,6 +54,12 @@ public final class QueryClient: Sendable {
   public var defaultOptions: QueryOptions {
     get { engine.settings.defaults.options }
     set { engine.settings.setDefaults(newValue) }
+  }
+
+  /// The options that mutations inherit. A change applies to those that are submitted, or read from the outbox, after it.
+  public var defaultMutationOptions: MutationOptions {
+    get { engine.settings.mutationDefaults.withLock { $0 } }
+    set { engine.settings.mutationDefaults.exchange(\.self, with: newValue) }
   }
 
   /// The connectivity that the client follows.

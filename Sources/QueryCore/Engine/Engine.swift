@@ -20,6 +20,7 @@ final class Engine: LoadContext {
   /// What the engine itself has to do after a transition.
   private struct Sequel {
     var indexesRows: Bool = false
+    var optionsToChoose: [DataOptionTracker.Order]?
     var deliversNow: Bool = false
     /// News whose edits are run before the hop to the main actor, which would otherwise have to. Nil if no hop follows.
     var news: [EntryPublisher.News]?
@@ -62,6 +63,7 @@ final class Engine: LoadContext {
     state.exchange(\.alarm, with: nil)
     owner.exchange(\.attachments, with: [:])
     settings.setDefaults(.default)
+    settings.mutationDefaults.exchange(\.self, with: .default)
   }
 
   // MARK: The lock
@@ -106,6 +108,7 @@ final class Engine: LoadContext {
       state.alarm?.set(to: state.alarmDeadline)
     }
     if components.cache.rows.hasNewDebt { (sequel.indexesRows, components.cache.rows.hasNewDebt) = (true, false) }
+    sequel.optionsToChoose = components.cache.dataOptions.takeOrders()
     sequel.waitingWrites = components.writes.beginPass()
     let mailbox = components.mailbox
     guard mailbox.hasNews else { return }
@@ -115,7 +118,7 @@ final class Engine: LoadContext {
     sequel.news = components.cache.publisher.endTransition(mayPrepare: !isMain)
     guard !sequel.deliversNow, sequel.news == nil, !mailbox.isHopScheduled else { return }
     // The hop comes before the transition's steps, so that whoever it resumes on the main actor finds observers up to date.
-    if sequel.indexesRows { sequel.news = [] } else { scheduleHop(mailbox) }
+    if sequel.indexesRows || sequel.optionsToChoose != nil { sequel.news = [] } else { scheduleHop(mailbox) }
   }
 
   private func perform(_ effects: Effects, _ sequel: Sequel) {
@@ -123,6 +126,10 @@ final class Engine: LoadContext {
       for call in calls { call.cancel() }
     }
     if sequel.indexesRows { rowKeeper.indexNewValues() }
+    if let orders = sequel.optionsToChoose {
+      for order in orders { order.carryOut() }
+      transition(.deferred) { for order in orders { $0.cache.dataOptions.apply(to: order.entry) } }
+    }
     if let news = sequel.news {
       for item in news { _ = item.snapshot.data.resolve() }
       transition(.deferred) { $0.cache.publisher.post(news) }

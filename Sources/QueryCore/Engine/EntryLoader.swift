@@ -34,7 +34,9 @@ struct EntryLoader {
     case options
     /// Listing the rows of the value that it has just been given.
     case rows
-    /// That, and reading its row or checking it against what has happened since.
+    /// Choosing the options that depend on that value.
+    case dataOptions([OptionChoice], AnyValue?)
+    /// Reading the key's options, and reading its row or checking it against what has happened since.
     case draft(Draft, Backlog)
   }
 
@@ -44,9 +46,10 @@ struct EntryLoader {
   ///
   /// Returns nil, and does nothing, if `caller` may no longer write or the client has been cleared `since` a stamp, if the
   /// key is unequal to itself, and with `onlyIfSaved` if the key has no entry in memory or on disk. `initialData` fills an
-  /// entry that has no data.
+  /// entry that has no data. For a `source`, the options that depend on the data are up to date in `body`.
   func withEntry<Key: QueryIdentity, Value>(
-    _ key: Key, kind: AnyValue.Type, settings: Settings? = nil, initialData: QueryDefinition.InitialData? = nil,
+    _ key: Key, kind: AnyValue.Type, settings: Settings? = nil, source: FetchSource? = nil,
+    initialData: QueryDefinition.InitialData? = nil,
     caller: Call?, since: Stamp = .max, onlyIfSaved: Bool = false, isSuccessor: Bool = false,
     delivery: Engine.Delivery = .atOnce,
     _ body: (Components, Entry) -> Value
@@ -54,6 +57,7 @@ struct EntryLoader {
     var draft: Draft? = nil
     var settings = settings
     var (key, localIDs): (Key, Set<LocalID>?) = (key, nil)
+    var isKept = false
     while true {
       var value: Value? = nil
       let next: Preparation? = engine.transition(delivery) { components in
@@ -72,11 +76,12 @@ struct EntryLoader {
         if let initialData, !initialData.isSpent.withLock({ $0 }) {
           components.cache.receive(Arrival(initialData), in: entry)
         }
-        if entry.isRowIndexed {
-          // Nobody sees a value before its entities and pending edits are right, and it is not collected meanwhile.
-          guard components.cache.rows.unindexed[entry] == nil else {
+        if entry.isRowIndexed || source?.choice != nil || entry.existingDetails?.dataOptions != nil || isKept {
+          // Nobody sees a value before its entities, pending edits and options are right, and it is not collected meanwhile.
+          if let next = preparationOfValue(in: entry, for: source, in: components) {
             components.timers.cancel(entry)
-            return .rows
+            isKept = true
+            return next
           }
           if entry.deadline == .never && !entry.isInUse { components.cache.publisher.restartTimers(of: entry) }
         }
@@ -96,6 +101,9 @@ struct EntryLoader {
       case .rows:
         draft = nil
         engine.rowKeeper.indexNewValues()
+      case .dataOptions(let choices, let value):
+        draft = nil
+        for choice in choices { choice.update(for: value) }
       case .draft(let current, let backlog):
         draft = current
         prepare(current, of: key, kind: kind, settings: known, against: backlog)
@@ -105,11 +113,12 @@ struct EntryLoader {
 
   /// The same for a request.
   func withEntry<Value>(
-    _ definition: QueryDefinition, settings: Settings, initialData: QueryDefinition.InitialData?, caller: Call?,
+    _ definition: QueryDefinition, source: FetchSource, initialData: QueryDefinition.InitialData?, caller: Call?,
     delivery: Engine.Delivery = .atOnce, _ body: (Components, Entry) -> Value
   ) -> Value? {
     withEntry(
-      definition.key, kind: definition.kind, settings: settings, initialData: initialData, caller: caller,
+      definition.key, kind: definition.kind, settings: source.settings, source: source, initialData: initialData,
+      caller: caller,
       delivery: delivery, body)
   }
 
@@ -147,6 +156,15 @@ struct EntryLoader {
     guard !newEdits.isEmpty || !draft.read.missedChanges.isEmpty else { return nil }
     defer { draft.read.missedChanges = [] }
     return .draft(draft, Backlog(edits: newEdits.reversed(), changes: draft.read.missedChanges))
+  }
+
+  /// What is still to be done outside the lock, or nil if the entry's value is ready for use.
+  private func preparationOfValue(in entry: Entry, for source: FetchSource?, in components: Components) -> Preparation?
+  {
+    if components.cache.rows.unindexed[entry] != nil { return .rows }
+    guard let source else { return nil }
+    let choices = [entry.existingDetails?.dataOptions?.keyChoice, source.choice].compactMap { $0 }
+    return choices.allSatisfy { $0.isFor(entry.value) } ? nil : .dataOptions(choices, entry.value)
   }
 
   private func insert<Key: QueryIdentity>(

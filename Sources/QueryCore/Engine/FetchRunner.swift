@@ -9,6 +9,7 @@ struct FetchRunner {
   // MARK: Trying
 
   func run(_ call: FetchCall) async {
+    defer { call.batchArrival?.resolve(.success(())) }
     do {
       if call.isCancelled { throw QueryError.cancelled }
       if call.needsRemainingPages { loadRemainingPages(for: call) }
@@ -85,12 +86,13 @@ struct FetchRunner {
 
   private func request(_ definition: QueryDefinition, intent: FetchIntent, acceptsStale: Bool) -> Lookup {
     let settings = engine.settings.settings(for: definition.options)
-    let source = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: false)
+    let source = FetchSource(definition, settings: settings, retriesByDefault: false)
     let caller = engine.currentCall
     return engine.loader.withEntry(
-      definition, settings: settings, initialData: definition.standIns?.initialData, caller: caller
+      definition, source: source, initialData: definition.standIns?.initialData, caller: caller
     ) { components, entry in
-      if entry.value != nil && (acceptsStale || components.transition.now < entry.expiry(after: settings.staleTime)) {
+      let staleTime = entry.settings(of: source).staleTime
+      if entry.value != nil && (acceptsStale || components.transition.now < entry.expiry(after: staleTime)) {
         components.cache.adopt(source, for: entry, mayFetch: !entry.hasFetch)
         return entry.details.remainingPages == nil ? .cached(entry.editedValue) : .partlyLoaded(entry)
       }

@@ -22,6 +22,8 @@ struct MutationRunner {
   func submit(
     _ plan: MutationPlan, restoring origin: MutationOrigin? = nil, receiver: (@MainActor (MutationState) -> Void)? = nil
   ) -> Mutation {
+    var plan = plan
+    plan.options.inherit(from: engine.settings.mutationDefaults.withLock { $0 })
     let caller = engine.currentCall
     let archive = plan.key != nil ? engine.read { $0.journal.archive } : nil
     defer { withExtendedLifetime(archive) {} }

@@ -130,6 +130,9 @@ extension QueryContext {
     fetchCall(of: key)?.record(validator: validator, isUnchanged: isUnchanged)
   }
 
+  /// Lets the batch that is being gathered go without waiting any longer for this try.
+  package func releaseBatch() { (call as? FetchCall)?.batchArrival?.resolve(.success(())) }
+
   /// Makes this try the fetch's last.
   package func forgoRetries() {
     guard let fetch = call.job as? Fetch else { return }

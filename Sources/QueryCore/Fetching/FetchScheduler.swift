@@ -33,6 +33,11 @@ final class FetchScheduler {
   /// The entries whose fetch is calling or waiting to retry.
   var fetchingEntries: [Entry] { fetches.keys.filter { $0.details.fetch?.status == .fetching } }
 
+  /// What a batch has to wait for, so as to hold every key of a type whose try has started.
+  func batchArrivals(of keyType: any QueryIdentity.Type) -> [Promise<Void>] {
+    fetches.values.compactMap { $0.entry.keyType == keyType ? ($0.call as? FetchCall)?.batchArrival : nil }
+  }
+
   // MARK: Starting
 
   /// Starts, joins, restarts or queues a fetch, and returns the one that will serve the order.
@@ -82,7 +87,8 @@ final class FetchScheduler {
         stamp: transition.stamp(),
         current: entry.revision, isInvalidated: entry.mark == .invalidated,
         keepsEqualData: entry.details.keepsEqualData,
-        needsRemainingPages: entry.details.remainingPages != nil, progress: fetch.progress))
+        needsRemainingPages: entry.details.remainingPages != nil, progress: fetch.progress,
+        isBatched: cache.index.table(for: entry.keyType).isBatched && source.loader.runsKey))
     publish(fetch)
   }
 
@@ -417,6 +423,7 @@ final class FetchScheduler {
     fetches[entry] = nil
     if fetches.isEmpty && !rowLog.changes.isEmpty { transition.retire(value: rowLog.removeAll()) }
     transition.retire(entry.details.fetch.take())
+    if kind != .fetchCancelled { entry.details.fetchEndedAt = transition.stamp() }
     cache.dropFailedInitialData(of: entry)
     cache.publisher.restartTimers(of: entry)
     cache.publisher.publish(entry)

@@ -30,6 +30,9 @@ public protocol InfiniteQueryKey: QueryKey where Output == Never {
 
   /// The parameter of the page before the first one. By default there is none.
   func previousPageParam(before page: Page, param: PageParam) -> PageParam?
+
+  /// The `staleTime`, `refetchInterval` and `tags` that depend on the pages, as for a plain ``QueryKey``.
+  func queryOptions(for data: InfiniteData<Page, PageParam>) -> QueryOptions
 }
 
 extension InfiniteQueryKey {
@@ -41,4 +44,7 @@ extension InfiniteQueryKey {
 
   /// The list grows only at its end.
   public func previousPageParam(before page: Page, param: PageParam) -> PageParam? { nil }
+
+  /// Nothing depends on the pages.
+  public func queryOptions(for data: InfiniteData<Page, PageParam>) -> QueryOptions { .undeclared(by: Self.self) }
 }

@@ -6,7 +6,7 @@ import Foundation
 public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedError, RetryAdvising {
   private enum Kind {
     case disabled, cancelled, offline, awaitsItself, repeatedCursor, missingFetcher, unequalKey
-    case unresolvedID, duplicateCreate, missingID
+    case unresolvedID, duplicateCreate, missingID, missingFromBatch
   }
 
   /// The query is disabled, or has no key, so it did not fetch.
@@ -82,6 +82,13 @@ public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedEr
     Self(kind: .awaitsItself, description: "It was not sent, because it and other creates wait for each other's ids.")
   }
 
+  /// The result of a ``BatchedQueryKey``'s batch had no value for this key.
+  public static var missingFromBatch: Self { missingFromBatch("the key") }
+
+  static func missingFromBatch(_ name: String) -> Self {
+    Self(kind: .missingFromBatch, description: "The result of the batch has no value for \(name).")
+  }
+
   private let kind: Kind
 
   /// What went wrong, in a sentence.
@@ -90,14 +97,16 @@ public struct QueryError: Error, Equatable, CustomStringConvertible, LocalizedEr
   /// The same as ``description``.
   public var errorDescription: String? { description }
 
-  /// Only being offline passes by itself.
-  public var retryAdvice: RetryAdvice { kind == .offline ? .standard : .permanent }
+  /// Only being offline, or missing from a batch, can pass by itself.
+  public var retryAdvice: RetryAdvice { kind == .offline || kind == .missingFromBatch ? .standard : .permanent }
 
   /// Whether both are of one kind.
   public static func == (lhs: Self, rhs: Self) -> Bool { lhs.kind == rhs.kind }
 
-  /// Matches any error, in a `catch` or a `switch`.
-  public static func ~= (pattern: Self, error: any Error) -> Bool { pattern == error as? Self }
+  /// Matches any error, also inside a ``WrappingError``, in a `catch` or a `switch`.
+  public static func ~= (pattern: Self, error: any Error) -> Bool {
+    error.unwrapped.contains { pattern == $0 as? Self }
+  }
 }
 
 extension QueryError: SendFailure {

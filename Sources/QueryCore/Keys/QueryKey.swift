@@ -17,6 +17,12 @@ public protocol QueryKey: QueryIdentity {
   /// Options for every use of the key. Those given at a call site come first.
   var queryOptions: QueryOptions { get }
 
+  /// The `staleTime`, `refetchInterval` and `tags` that depend on the data, as for polling until a job is done.
+  ///
+  /// It is called on any thread whenever data arrives, with the value beneath any optimistic edits. Its result comes
+  /// after the call site's options and before ``queryOptions``. Any other option in it is ignored.
+  func queryOptions(for data: Output) -> QueryOptions
+
   /// The key's `staleTime`, if it declares this and ``queryOptions`` has none.
   var resultLifetime: Duration { get }
 
@@ -30,6 +36,9 @@ public protocol QueryKey: QueryIdentity {
 extension QueryKey {
   /// Nothing is set.
   public var queryOptions: QueryOptions { .default }
+
+  /// Nothing depends on the data.
+  public func queryOptions(for data: Output) -> QueryOptions { .undeclared(by: Self.self) }
 
   /// A negative marker for "not declared".
   public var resultLifetime: Duration { .undeclared }

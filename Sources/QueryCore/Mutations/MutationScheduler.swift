@@ -350,7 +350,6 @@ final class MutationScheduler {
     mutation.outcome = outcome
     queue.didAnnounce(mutation)
     publish(mutation)
-    mailbox.activityDidChange()
     switch outcome {
     case .success: events.report(.succeeded, of: mutation.pending)
     case .failure(let error): events.report(.failed, of: mutation.pending, error: error)
@@ -392,7 +391,6 @@ final class MutationScheduler {
     assert(mutation.edits.entries.isEmpty, "A mutation's edits are settled before it finishes.")
     jobs.stop(mutation)
     publish(mutation)
-    mailbox.activityDidChange()
     transition.resolve(mutation.ending, with: outcome.map { $0 })
     leaveScope(mutation)
     if queue.remove(mutation) { didCatchUp() }
@@ -437,6 +435,7 @@ final class MutationScheduler {
   }
 
   func publish(_ mutation: Mutation) {
+    mailbox.activityDidChange()
     guard mutation.receiver != nil else { return }
     mailbox.hasNews = true
     if !mutation.awaitsDelivery { undelivered.append(mutation) }

@@ -1,41 +1,41 @@
-/// Follows a count of a client's running fetches or mutations, for a view.
-@MainActor package final class ActivityObserver {
+/// Follows a measure of a client's running fetches or mutations, such as their number, for a view.
+@MainActor package final class ActivityObserver<Value: Equatable> {
   package let tracker: PropertyTracker = PropertyTracker()
 
   private var registration: (client: QueryClient, id: Stamp)?
-  private var measure: @MainActor (QueryClient) -> Int = { _ in 0 }
-  private var storedCount: Int = 0
+  private var measure: (@MainActor (QueryClient) -> Value)?
+  private var storedValue: Value
 
-  package init() {}
+  package init(_ idle: Value) { storedValue = idle }
 
   deinit { ActivityObserver.end(registration) }
 
-  package var count: Int {
+  package var value: Value {
     tracker.access(.data)
-    return storedCount
+    return storedValue
   }
 
-  /// Takes what a view hands over as it is evaluated. The count is right on return, and is announced after the update,
+  /// Takes what a view hands over as it is evaluated. The value is right on return, and is announced after the update,
   /// because SwiftUI can update a property without evaluating the body that reads it.
-  package func render(client: QueryClient, measure: @escaping @MainActor (QueryClient) -> Int) {
-    let earlierCount = registration == nil ? nil : storedCount
+  package func render(client: QueryClient, measure: @escaping @MainActor (QueryClient) -> Value) {
+    let earlier = registration == nil ? nil : storedValue
     self.measure = measure
     if client !== registration?.client {
       ActivityObserver.end(registration)
       let id = client.engine.transition { components in
         let id = components.transition.stamp()
-        components.mailbox.setActivityListener({ [weak self] in self?.recount() }, id: id)
+        components.mailbox.setActivityListener({ [weak self] in self?.measureAgain() }, id: id)
         return id
       }
       registration = (client, id)
     }
-    storedCount = measure(client)
-    if let earlierCount, earlierCount != storedCount { client.afterUpdate { [weak tracker] in tracker?.change(.data) } }
+    storedValue = measure(client)
+    if let earlier, earlier != storedValue { client.afterUpdate { [weak tracker] in tracker?.change(.data) } }
   }
 
-  private func recount() {
-    guard let count = registration.map({ measure($0.client) }), count != storedCount else { return }
-    tracker.change(.data) { storedCount = count }
+  private func measureAgain() {
+    guard let client = registration?.client, let value = measure?(client), value != storedValue else { return }
+    tracker.change(.data) { storedValue = value }
   }
 
   private nonisolated static func end(_ registration: (client: QueryClient, id: Stamp)?) {

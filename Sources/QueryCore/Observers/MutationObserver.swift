@@ -92,6 +92,9 @@ import Observation
     }
   }
 
+  /// The whole state. Reading it makes no view depend on it.
+  package var snapshot: MutationSnapshot<Parameter, Value> { MutationSnapshot(state: state) }
+
   /// Takes what a view hands over as it is evaluated. Another client starts from idle, without telling anyone yet.
   package func render(client: QueryClient, request: MutationRequest<Parameter, Value>?) {
     self.request = request

@@ -6,7 +6,7 @@ struct ObservedState: Sendable {
   /// After `select`, and perhaps a placeholder.
   let data: AnyValue?
   let status: QueryStatus
-  let flags: Properties
+  var flags: Properties
   /// Nil unless it is a list with gaps.
   var gaps: Box<GapList>?
 

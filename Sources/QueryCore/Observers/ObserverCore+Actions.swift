@@ -23,7 +23,7 @@ extension ObserverCore {
     guard let binding else { return {} }
     return { [client] in
       _ = client.engine.loader.withEntry(
-        binding.definition, settings: binding.source.settings, initialData: nil, caller: nil
+        binding.definition, source: binding.source, initialData: nil, caller: nil
       ) {
         $0.fetches.request(FetchOrder(source: binding.source, cause: .refetch), of: $1)
       }
@@ -78,7 +78,7 @@ extension ObserverCore {
     let caller = engine.currentCall
     defer { refreshIfUnsubscribed() }
     return engine.loader.withEntry(
-      binding.definition, settings: binding.source.settings, initialData: initialData, caller: caller
+      binding.definition, source: binding.source, initialData: initialData, caller: caller
     ) {
       $0.waits.wait(for: order, of: $1, kind, caller: caller)
     } ?? Wait(failingWith: .cancelled)

@@ -18,7 +18,13 @@
       let settings = engine.settings.settings(for: definition.options, earlier: old?.source.settings)
       shaper = definition.shapesData ? definition : nil
       staleTime = settings.isEnabled ? settings.staleTime : nil
-      source = FetchSource(loader: definition.loader, settings: settings, retriesByDefault: true)
+      source = FetchSource(definition, settings: settings, retriesByDefault: true)
+    }
+
+    /// The same, with what the options that depend on the data make of it.
+    func staleTime(of entry: EntrySnapshot) -> Interval? {
+      guard staleTime != nil, entry.keyOptions != nil || source.choice != nil else { return staleTime }
+      return source.settings(withKeyOptions: entry.keyOptions ?? .default).staleTime
     }
   }
 
@@ -39,6 +45,8 @@
   private let projection: Projection = Projection()
   /// The stamp of the newest snapshot that it has shown.
   private var stamp: Stamp = 0
+  /// When it arrived at its entry, or its view last came back on screen. Never, while it is not subscribed.
+  private var appearedAt: Stamp = .max
   /// Counts the changes of each, which is cheaper than keeping them to compare.
   private var generation: (ofBinding: Int, ofSubscription: Int) = (0, 0)
   private var isSubscribed: Bool = false
@@ -145,7 +153,9 @@
     let entry = engine.transition(.deferred) { components in
       components.subscriptions.setVisible(isVisible, subscription)
       if let fetch { components.subscriptions.consider(fetch, for: subscription) }
-      return wasWaiting ? components.cache.publisher.snapshot(of: subscription.entry) : nil
+      if isVisible { appearedAt = components.transition.stamp() }
+      return wasWaiting || (isVisible && state.flags.contains(.isFetchedAfterAppear))
+        ? components.cache.publisher.snapshot(of: subscription.entry) : nil
     }
     if let entry { showSilently(entry) }
   }
@@ -178,8 +188,10 @@
 
   private var cachedEntry: EntrySnapshot {
     guard let binding else { return .empty }
-    return engine.data.snapshot(
+    let entry = engine.data.snapshot(
       of: binding.definition.key, kind: binding.definition.kind, settings: binding.source.settings)
+    binding.source.choice?.update(for: entry.data.base?.value)
+    return entry
   }
 
   private func show(_ entry: EntrySnapshot) {
@@ -213,7 +225,9 @@
     guard let binding else { return .idle }
     stamp = max(stamp, entry.stamp)
     if previous != nil && entry.hasData { releasePrevious() }
-    let state = projection.project(entry, shaper: binding.shaper, staleTime: binding.staleTime, previous: previous)
+    var state = projection.project(
+      entry, shaper: binding.shaper, staleTime: binding.staleTime(of: entry), previous: previous)
+    state.flags.insert(.isFetchedAfterAppear, if: entry.fetchEndedAt > appearedAt)
     let isAboutToLoad = awaitsVisibility && binding.source.settings.isEnabled && state.status == .idle
     return isAboutToLoad ? ObservedState(aboutToLoad: state) : state
   }
@@ -242,7 +256,10 @@
     if isReshaped { projection.closuresDidChange() }
     guard let subscription else { return nil }
     let initialData = old.shaper?.standIns?.initialData == nil ? initialData : nil
-    let needsSnapshot = delivery == .atOnce || initialData != nil || new.staleTime != old.staleTime
+    new.source.choice?.update(for: state.entry.data.base?.value)
+    let mayChangeStaleTime =
+      new.staleTime != old.staleTime || new.source.choice != nil || state.entry.keyOptions != nil
+    let needsSnapshot = delivery == .atOnce || initialData != nil || mayChangeStaleTime
     let entry = engine.transition(delivery) { components in
       if let initialData, let entry = subscription.entry, !initialData.isSpent.withLock({ $0 }) {
         components.cache.receive(Arrival(initialData), in: entry)
@@ -266,8 +283,9 @@
     generation.ofSubscription &+= 1
     // An observer belongs to the screen, so it has no caller even if it is made from within a fetcher.
     return engine.loader.withEntry(
-      binding.definition, settings: settings, initialData: initialData, caller: nil, delivery: delivery
+      binding.definition, source: binding.source, initialData: initialData, caller: nil, delivery: delivery
     ) { components, entry in
+      appearedAt = components.transition.stamp()
       components.subscriptions.attach(new, to: entry)
       if let old { components.subscriptions.detach(old) }
       if let fetch { components.subscriptions.consider(fetch, for: new) }
@@ -277,6 +295,7 @@
 
   private func leave(delivery: Engine.Delivery) {
     guard let old = subscription.take() else { return }
+    appearedAt = .max
     generation.ofSubscription &+= 1
     engine.transition(delivery) { $0.subscriptions.detach(old) }
   }

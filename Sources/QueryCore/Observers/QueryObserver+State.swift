@@ -32,6 +32,8 @@ extension QueryObserver {
   public var isStale: Bool { read(.isStale).isStale }
   /// `data` is a placeholder.
   public var isPlaceholderData: Bool { read(.isPlaceholderData).isPlaceholderData }
+  /// A fetch has succeeded or failed since the view last appeared, the observer subscribed, or its key changed.
+  public var isFetchedAfterAppear: Bool { read(.isFetchedAfterAppear).isFetchedAfterAppear }
   /// How many tries of the current or last fetch failed.
   public var failureCount: Int { read(.failures).failureCount }
   /// What the latest failed try threw, even while retries remain.

@@ -48,6 +48,11 @@ import Observation
     }
   }
 
+  /// The whole state. Reading it makes no view depend on it.
+  package final var snapshot: QuerySnapshot<Value> {
+    QuerySnapshot(state: core.currentState, selector: core.binding?.shaper?.selector)
+  }
+
   /// Fetches again, fresh or not, and returns when the fetch ends.
   ///
   /// It fails with ``QueryError/offline`` if the fetch pauses, and with ``QueryError/disabled`` if the query is.

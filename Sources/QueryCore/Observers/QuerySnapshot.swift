@@ -39,6 +39,8 @@ public struct QuerySnapshot<Value: Sendable>: Sendable {
   public var isStale: Bool { state.flags.contains(.isStale) }
   /// `data` is a placeholder.
   public var isPlaceholderData: Bool { state.flags.contains(.isPlaceholderData) }
+  /// A fetch has succeeded or failed since the view last appeared, the observer subscribed, or its key changed.
+  public var isFetchedAfterAppear: Bool { state.flags.contains(.isFetchedAfterAppear) }
   /// How many tries of the current or last fetch failed.
   public var failureCount: Int { state.entry.failureCount }
   /// What the latest failed try threw, even while retries remain.

@@ -1,6 +1,8 @@
-/// How a mutation is retried. A client's default options are for queries, and do not apply.
+/// How a mutation is retried.
+///
+/// What is left unset comes from the client's `defaultMutationOptions`. Its `defaultOptions` are for queries alone.
 public struct MutationOptions: Sendable {
-  /// No retries, and every try waits for the network.
+  /// Options that set nothing, and so inherit everything.
   public static var `default`: MutationOptions { MutationOptions() }
 
   /// Which failures are tried again. Default: none.
@@ -21,6 +23,15 @@ public struct MutationOptions: Sendable {
     self.retryDelay = retryDelay
     self.networkMode = networkMode
     self.meta = meta
+  }
+
+  /// Fills what is unset from `parent`.
+  mutating func inherit(from parent: MutationOptions) {
+    // A backoff spelled out here is a choice of delays, which an inherited delay must not override.
+    if retryDelay == nil && retry.backoff == nil { retryDelay = parent.retryDelay }
+    retry.inherit(from: parent.retry)
+    networkMode = networkMode ?? parent.networkMode
+    meta = meta ?? parent.meta
   }
 }
 

@@ -19,6 +19,8 @@ final class OptionValues: @unchecked Sendable {  // No lock: it is filled in fir
   var meta: QueryMeta?
   /// The polling interval in the background, where it differs.
   var backgroundInterval: Duration?
+  /// The type of key whose `queryOptions(for:)` returned this as its default. It is not inherited.
+  var undeclaredBy: Any.Type?
 
   /// Whether `other` means the same as these values, which must be comparable.
   func isSame(as other: OptionValues) -> Bool {

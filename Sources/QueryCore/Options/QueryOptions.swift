@@ -186,6 +186,21 @@ public struct QueryOptions: Sendable {
     return options
   }
 
+  /// What `queryOptions(for:)` returns for a type of key that does not declare it, which then need not be asked again.
+  static func undeclared(by keyType: Any.Type) -> QueryOptions {
+    var options = QueryOptions.default
+    options.change { $0.undeclaredBy = keyType }
+    return options
+  }
+
+  func isUndeclared(by keyType: Any.Type) -> Bool { values?.undeclaredBy == keyType }
+
+  /// Only the options that can depend on the data.
+  var dataDependent: QueryOptions {
+    guard staleTime != nil || refetchInterval != nil || tags != nil else { return .default }
+    return QueryOptions(staleTime: staleTime, refetchInterval: refetchInterval, tags: tags)
+  }
+
   /// These options, with what is unset filled from `parent`.
   func inheriting(from parent: QueryOptions) -> QueryOptions {
     guard !isEmpty else { return parent }

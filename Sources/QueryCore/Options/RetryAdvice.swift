@@ -25,5 +25,8 @@ public struct RetryAdvice: Sendable, Hashable {
 }
 
 extension Error {
-  var advice: RetryAdvice { (self as? any RetryAdvising)?.retryAdvice ?? .standard }
+  /// The outermost advice that asks for anything.
+  var advice: RetryAdvice {
+    unwrapped.lazy.compactMap { ($0 as? any RetryAdvising)?.retryAdvice }.first { $0 != .standard } ?? .standard
+  }
 }

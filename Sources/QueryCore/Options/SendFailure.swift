@@ -23,16 +23,9 @@ package enum SendOutcome: Equatable, Sendable {
   case refused
 }
 
-/// An error that stands for another.
-package protocol WrappingError: Error {
-  var underlyingError: (any Error)? { get }
-}
-
 extension Error {
   /// This error, or else the one that it wraps, as a failure to send.
-  package var sendFailure: (any SendFailure)? {
-    self as? any SendFailure ?? (self as? any WrappingError)?.underlyingError as? any SendFailure
-  }
+  package var sendFailure: (any SendFailure)? { unwrapped.lazy.compactMap { $0 as? any SendFailure }.first }
 }
 
 extension Error {

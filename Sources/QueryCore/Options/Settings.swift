@@ -67,6 +67,17 @@ final class Settings: Sendable {
     base === defaults && isComparable && self.options.isSame(as: options)
   }
 
+  /// These settings with what has been chosen for the data, which yields to the call site's options.
+  func adjusted(by chosen: QueryOptions, below callSite: QueryOptions) -> Settings {
+    guard !chosen.isEmpty else { return self }
+    var adjusted = callSite.inheriting(from: chosen).inheriting(from: options)
+    // Data that ends the polling ends it in the background too.
+    if callSite.refetchInterval == nil, let interval = chosen.refetchInterval, interval <= .zero {
+      adjusted.backgroundRefetchInterval = .zero
+    }
+    return Settings(adjusted, over: base)
+  }
+
   private static func period(_ duration: Duration?) -> Interval {
     guard let interval = duration.map(Interval.init), interval > .zero else { return .forever }
     return interval

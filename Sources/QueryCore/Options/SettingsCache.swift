@@ -9,6 +9,7 @@ struct SettingsCache: Sendable {
   }
 
   private let state: Locked<State>
+  let mutationDefaults: Locked<MutationOptions> = Locked(.default)
 
   init(defaults: QueryOptions) { state = Locked(State(defaults: Settings(defaults))) }
 

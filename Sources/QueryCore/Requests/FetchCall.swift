@@ -22,13 +22,15 @@ final class FetchCall: Call, @unchecked Sendable {  // As `Call`; `state` has it
   let needsRemainingPages: Bool
   /// The pages that the fetch's earlier tries had reloaded. Nil for a query without pages.
   let progress: Locked<Revision?>?
+  /// For a batched key: resolves once the try has joined a batch, or no batch should wait for it.
+  let batchArrival: Promise<Void>?
 
   private let state: Locked<(current: Revision?, revalidation: Revalidation)>
 
   init(
     of job: Job, session: Session, key: any QueryIdentity, source: FetchSource, intent: FetchIntent, stamp: Stamp,
     current: Revision?, isInvalidated: Bool, keepsEqualData: Bool, needsRemainingPages: Bool,
-    progress: Locked<Revision?>?
+    progress: Locked<Revision?>?, isBatched: Bool
   ) {
     self.key = key
     self.source = source
@@ -38,6 +40,7 @@ final class FetchCall: Call, @unchecked Sendable {  // As `Call`; `state` has it
     self.keepsEqualData = keepsEqualData
     self.needsRemainingPages = needsRemainingPages
     self.progress = progress
+    batchArrival = isBatched ? Promise() : nil
     self.state = Locked((current, Revalidation()))
     super.init(of: job, meta: source.settings.meta, session: session)
   }

@@ -24,7 +24,7 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
       previous: getPreviousPageParam, maxPages: maxPages, refresh: .all)
     definition = QueryDefinition(
       key: key, kind: Box<InfiniteData<Page, PageParam>>.self, loader: loader,
-      options: options.inheriting(from: key.declaredOptions),
+      options: options, keyOptions: key.declaredOptions,
       standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
@@ -36,7 +36,7 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
   ) where Key.Page == Page, Key.PageParam == PageParam {
     definition = QueryDefinition(
       key: key, kind: Box<InfiniteData<Page, PageParam>>.self, loader: PagedLoader(key),
-      options: options.inheriting(from: key.declaredOptions),
+      options: options, keyOptions: key.declaredOptions,
       standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
@@ -44,10 +44,12 @@ public struct InfiniteQueryRequest<Page: Sendable, PageParam: Sendable>: Sendabl
 
   /// The same request, refreshed in another way than its key says, or than by reloading every page.
   public func pageRefresh(_ refresh: PageRefresh) -> Self {
-    Self(
-      definition: QueryDefinition(
-        key: definition.key, kind: definition.kind, loader: definition.loader.refreshing(refresh),
-        options: definition.options, standIns: definition.standIns, selector: definition.selector))
+    Self(definition: QueryDefinition(definition, loader: definition.loader.refreshing(refresh)))
+  }
+
+  /// The same request, with a `staleTime`, `refetchInterval` and `tags` that depend on the pages, as for ``QueryRequest``.
+  public func options(_ choose: @escaping @Sendable (InfiniteData<Page, PageParam>) -> QueryOptions) -> Self {
+    Self(definition: definition.choosingOptions(choose))
   }
 
   /// The same request, showing pages derived from the cached ones. Cursors still come from the cached pages.

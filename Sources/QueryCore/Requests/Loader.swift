@@ -3,6 +3,8 @@ protocol Loader: Sendable {
   var isPaged: Bool { get }
   /// Whether a refresh leaves the pages that are held, and so one that is being added.
   var keepsPages: Bool { get }
+  /// Whether it calls the key's own `run`. Only that may revalidate, as only its result is known to be what is cached.
+  var runsKey: Bool { get }
 
   func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer
 
@@ -16,6 +18,7 @@ protocol Loader: Sendable {
 extension Loader {
   var isPaged: Bool { false }
   var keepsPages: Bool { false }
+  var runsKey: Bool { false }
 
   func hasPage(_ direction: PageDirection, in revision: Revision) -> Bool { false }
 
@@ -52,11 +55,30 @@ final class FetchSource: Sendable {
   let settings: Settings
   /// Observers retry unless told not to; `fetchQuery` only if told to.
   let retriesByDefault: Bool
+  /// Nil unless the request chooses options by its data.
+  let choice: OptionChoice?
+  private let callSiteOptions: QueryOptions
 
-  init(loader: any Loader, settings: Settings, retriesByDefault: Bool) {
+  init(
+    loader: any Loader, settings: Settings, retriesByDefault: Bool, choice: OptionChoice? = nil,
+    callSiteOptions: QueryOptions = .default
+  ) {
     self.loader = loader
     self.settings = settings
     self.retriesByDefault = retriesByDefault
+    self.choice = choice
+    self.callSiteOptions = callSiteOptions
+  }
+
+  convenience init(_ definition: QueryDefinition, settings: Settings, retriesByDefault: Bool) {
+    self.init(
+      loader: definition.loader, settings: settings, retriesByDefault: retriesByDefault,
+      choice: definition.chooseOptions.map(OptionChoice.init), callSiteOptions: definition.callSiteOptions)
+  }
+
+  /// Its settings with the options that depend on the data: the request's own, and below them those of the key.
+  func settings(withKeyOptions keyOptions: QueryOptions) -> Settings {
+    settings.adjusted(by: choice?.options.inheriting(from: keyOptions) ?? keyOptions, below: callSiteOptions)
   }
 
   var isOfDisabledObserver: Bool { retriesByDefault && !settings.isEnabled }
@@ -76,6 +98,11 @@ extension QueryKey {
     return (self as? any InfiniteQueryKey)?.anyPagedLoader ?? KeyLoader(key: self)
   }
 
+  /// What the key chooses for a value of ``declaredKind``.
+  func options(for value: AnyValue) -> QueryOptions {
+    (self as? any InfiniteQueryKey)?.options(forPages: value) ?? queryOptions(for: value.open(Output.self))
+  }
+
   /// The kind of data that the key fetches, if it fetches itself.
   static var declaredKind: AnyValue.Type? {
     (self as? any InfiniteQueryKey.Type)?.pagesKind ?? (Output.self == Never.self ? nil : Box<Output>.self)
@@ -86,4 +113,8 @@ extension InfiniteQueryKey {
   fileprivate static var pagesKind: AnyValue.Type { Box<InfiniteData<Page, PageParam>>.self }
 
   fileprivate var anyPagedLoader: any Loader { PagedLoader(self) }
+
+  fileprivate func options(forPages value: AnyValue) -> QueryOptions {
+    queryOptions(for: value.open(InfiniteData<Page, PageParam>.self))
+  }
 }

@@ -94,7 +94,7 @@ struct MutationPlan: Sendable {
   let key: (any MutationKey)?
   let parameter: AnyValue
   var scope: MutationScope
-  let options: MutationOptions
+  var options: MutationOptions
   var edits: [Edit]
   var invalidates: [QueryFilter]
   var encodePayload: (@Sendable () async throws -> Data)?

@@ -9,8 +9,11 @@ package final class QueryDefinition: Sendable {
   let isPaged: Bool
   /// The call site's options over the key's.
   let options: QueryOptions
+  let callSiteOptions: QueryOptions
   let standIns: StandIns?
   let selector: Selector?
+  /// Gives the options that depend on the cached value.
+  let chooseOptions: (@Sendable (AnyValue) -> QueryOptions)?
 
   /// What is shown before the first answer.
   final class StandIns: Sendable {
@@ -53,9 +56,10 @@ package final class QueryDefinition: Sendable {
   }
 
   init(
-    key: some QueryIdentity, kind: AnyValue.Type, loader: any Loader, options: QueryOptions, standIns: StandIns?,
-    selector: Selector? = nil
+    key: some QueryIdentity, kind: AnyValue.Type, loader: any Loader, options callSiteOptions: QueryOptions,
+    keyOptions: QueryOptions, standIns: StandIns?
   ) {
+    let options = callSiteOptions.inheriting(from: keyOptions)
     // A key that is unequal to itself would make a new entry and a new fetch each time that a view asked for it.
     let isSound = key.isEqualToItself
     self.key = isSound ? key : UnequalKey(of: key)
@@ -64,13 +68,26 @@ package final class QueryDefinition: Sendable {
     self.kind = kind
     self.isPaged = loader.isPaged
     self.options = isSound ? options : QueryOptions(networkMode: .always).inheriting(from: options)
-    self.selector = selector
+    self.callSiteOptions = callSiteOptions
+    (selector, chooseOptions) = (nil, nil)
+  }
+
+  /// A copy, with what is given in place of the original's.
+  init(
+    _ original: QueryDefinition, loader: (any Loader)? = nil, selector: Selector? = nil,
+    chooseOptions: (@Sendable (AnyValue) -> QueryOptions)? = nil
+  ) {
+    (key, kind, isPaged, standIns) = (original.key, original.kind, original.isPaged, original.standIns)
+    (options, callSiteOptions) = (original.options, original.callSiteOptions)
+    self.loader = loader ?? original.loader
+    self.selector = selector ?? original.selector
+    self.chooseOptions = chooseOptions ?? original.chooseOptions
   }
 
   /// For a key that fetches itself.
   convenience init(running key: some QueryKey, kind: AnyValue.Type, options: QueryOptions, standIns: StandIns?) {
     self.init(
-      key: key, kind: kind, loader: KeyLoader(key: key), options: options.inheriting(from: key.declaredOptions),
+      key: key, kind: kind, loader: KeyLoader(key: key), options: options, keyOptions: key.declaredOptions,
       standIns: standIns)
   }
 
@@ -82,9 +99,16 @@ package final class QueryDefinition: Sendable {
   func selecting<Value: Sendable, Selected: Sendable>(
     _ transform: @escaping @Sendable (Value) -> Selected
   ) -> QueryDefinition {
-    let selector = Selector { Box(transform(self.selected($0).open(Value.self))) }
-    return QueryDefinition(
-      key: key, kind: kind, loader: loader, options: options, standIns: standIns, selector: selector)
+    QueryDefinition(self, selector: Selector { Box(transform(self.selected($0).open(Value.self))) })
+  }
+
+  func choosingOptions<Value: Sendable>(_ choose: @escaping @Sendable (Value) -> QueryOptions) -> QueryDefinition {
+    QueryDefinition(
+      self,
+      chooseOptions: { value in
+        choose(self.selected(value).open(Value.self)).dataDependent.inheriting(
+          from: self.chooseOptions?(value) ?? .default)
+      })
   }
 
   func selected(_ value: AnyValue) -> AnyValue { selector?.apply(value) ?? value }

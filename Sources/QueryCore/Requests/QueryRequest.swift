@@ -21,7 +21,7 @@ public struct QueryRequest<Value: Sendable>: Sendable {
   ) {
     definition = QueryDefinition(
       key: key, kind: Box<Value>.self, loader: ClosureLoader(closure: fetch),
-      options: options.inheriting(from: key.declaredOptions),
+      options: options, keyOptions: key.declaredOptions,
       standIns: .of(placeholderData, initialData, initialDataUpdatedAt))
   }
 
@@ -68,6 +68,14 @@ public struct QueryRequest<Value: Sendable>: Sendable {
   }
 
   package init(definition: QueryDefinition) { self.definition = definition }
+
+  /// The same request, with a `staleTime`, `refetchInterval` and `tags` that depend on the data.
+  ///
+  /// `choose` is called on any thread whenever data arrives, with the value beneath any optimistic edits. Its result
+  /// comes after the request's fixed options and before all of the key's. Any other option in it is ignored.
+  public func options(_ choose: @escaping @Sendable (Value) -> QueryOptions) -> Self {
+    Self(definition: definition.choosingOptions(choose))
+  }
 
   /// The same request, showing a value derived from the data. The cache keeps the data whole.
   ///

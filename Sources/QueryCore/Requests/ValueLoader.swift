@@ -2,10 +2,6 @@
 protocol ValueLoader: Loader {
   associatedtype Value: Sendable
 
-  /// Whether ``fetch()`` is the key's own `run()`. Only that may revalidate, as only its result is known to be what
-  /// is cached.
-  var runsKey: Bool { get }
-
   func fetch() async throws -> Value
 }
 
@@ -27,8 +23,6 @@ extension ValueLoader {
 
 struct ClosureLoader<Value: Sendable>: ValueLoader {
   let closure: @Sendable () async throws -> Value
-
-  var runsKey: Bool { false }
 
   func fetch() async throws -> Value { try await closure() }
 }

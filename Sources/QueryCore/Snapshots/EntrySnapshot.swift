@@ -94,12 +94,16 @@ final class EntrySnapshot: Sendable {
   let fetch: FetchActivity?
   /// When the entry was last removed from under its observers, or zero.
   let removedAt: Stamp
+  /// When a fetch last succeeded or failed, or zero.
+  let fetchEndedAt: Stamp
+  /// What the key has chosen for the data. Nil if the entry's options do not depend on that.
+  let keyOptions: QueryOptions?
   /// How old the data is, or nil if it is stale for everyone.
   private let age: Interval?
 
   init(
     stamp: Stamp, data: EditedValue, updatedOn: Date?, age: Interval?, mark: Mark, failure: Failure?,
-    fetch: FetchActivity?, removedAt: Stamp
+    fetch: FetchActivity?, removedAt: Stamp, fetchEndedAt: Stamp = 0, keyOptions: QueryOptions? = nil
   ) {
     self.stamp = stamp
     self.data = data
@@ -109,6 +113,8 @@ final class EntrySnapshot: Sendable {
     self.failure = failure
     self.fetch = fetch
     self.removedAt = removedAt
+    self.fetchEndedAt = fetchEndedAt
+    self.keyOptions = keyOptions
   }
 
   var hasData: Bool { updatedOn != nil }
@@ -128,6 +134,6 @@ final class EntrySnapshot: Sendable {
   func replacingData(with data: EditedValue) -> EntrySnapshot {
     EntrySnapshot(
       stamp: stamp, data: data, updatedOn: updatedOn, age: age, mark: mark, failure: failure, fetch: fetch,
-      removedAt: removedAt)
+      removedAt: removedAt, fetchEndedAt: fetchEndedAt, keyOptions: keyOptions)
   }
 }

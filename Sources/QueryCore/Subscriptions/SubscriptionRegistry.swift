@@ -37,6 +37,7 @@ final class SubscriptionRegistry {
     assert(subscription.entry == nil && entry.isCached, "A subscription is to one entry, which is in the cache.")
     let details = entry.details
     subscription.entry = entry
+    subscription.settings = entry.settings(of: subscription.source)
     subscription.index = details.subscriptions.count
     if subscription.index == 0 { observed.insert(entry) }
     details.subscriptions.append(subscription)
@@ -76,14 +77,16 @@ final class SubscriptionRegistry {
   /// Takes new closures and options for the same key. Only a change that matters restarts anything.
   func update(_ subscription: Subscription, to source: FetchSource) {
     guard let entry = subscription.entry else { return }
-    let (old, new) = (subscription.settings, source.settings)
+    let (old, new) = (subscription.settings, entry.settings(of: source))
     transition.retire(subscription.source)
-    subscription.source = source
+    (subscription.source, subscription.settings) = (source, new)
     cache.adopt(source, for: entry, mayFetch: new.isEnabled)
     guard new !== old else { return }
-    if new.isEnabled != old.isEnabled || new.polling != old.polling {
+    // Each render chooses anew, and a choice that varies must not put the next poll off for ever.
+    let keepsPace = new.polling == old.polling || (source.choice != nil && old.polling.isOn)
+    if new.isEnabled != old.isEnabled || !keepsPace {
       cache.publisher.restartPolling(of: subscription)
-    } else if new.staleTime != old.staleTime {
+    } else if new.staleTime != old.staleTime || new.polling != old.polling {
       cache.publisher.scheduleTimer(of: subscription)
     }
     if new.isEnabled && !old.isEnabled { consider(AutomaticFetch(rule: .ifStale, cause: .enabled), for: subscription) }

@@ -30,6 +30,7 @@ struct Properties: OptionSet, Sendable {
   static var isFetchPreviousPageError: Self { Self(rawValue: 1 << 24) }
   static var gaps: Self { Self(rawValue: 1 << 25) }
   static var partialData: Self { Self(rawValue: 1 << 26) }
+  static var isFetchedAfterAppear: Self { Self(rawValue: 1 << 27) }
 
   mutating func insert(_ property: Self, if condition: Bool) {
     if condition { formUnion(property) }

@@ -9,6 +9,9 @@
   /// The observer's `objectWillChange`, whose type this module does not know.
   package var publisher: AnyObject?
 
+  /// The subject behind the observer's `publisher`, likewise.
+  package var subject: AnyObject?
+
   /// What else the view layer keeps with the observer.
   package var attachment: AnyObject?
 

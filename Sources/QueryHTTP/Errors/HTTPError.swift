@@ -103,8 +103,6 @@ extension HTTPError: LocalizedError, CustomStringConvertible {
   public var errorDescription: String? { reason }
 }
 
-extension HTTPError: WrappingError {}
-
 extension HTTPError: SendFailure {
   /// A gateway sends these when it has passed a request on, and got no usable answer. The last two are Cloudflare's.
   private static let gatewayFaults: Set<Int> = [502, 504, 520, 524]

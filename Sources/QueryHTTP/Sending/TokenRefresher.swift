@@ -140,8 +140,9 @@ final class TokenRefresher: Sendable {
 
   /// A tunnel, a hotel's sign-in page or a rate limit must not sign the user out.
   private static func isRefusal(_ error: any Error) -> Bool {
-    guard let error = error as? HTTPError else {
-      return !(error is URLError || error is CancellationError || error is QueryError)
+    let causes = error.unwrapped
+    guard let error = causes.lazy.compactMap({ $0 as? HTTPError }).first else {
+      return !causes.contains { $0 is URLError || $0 is CancellationError || $0 is QueryError }
     }
     guard error.kind == .status, let status = error.status else { return false }
     return error.isPermanent && error.retryAfter == nil && !HTTPConfiguration.passingFaults.contains(status)

@@ -79,7 +79,10 @@ final class StubInterceptor: LiveInterceptor {
       if policy.isStrict { throw noting(.missing(for: call)) }
       return try await original()
     }
-    for delay in reply.delays where delay > .zero { try await time.sleep(until: time.now + Interval(delay)) }
+    let delays = reply.delays.filter { $0 > .zero }
+    if case .callOriginal = reply.action, delays.isEmpty { return try await original() }
+    QueryContext.current?.releaseBatch()
+    for delay in delays { try await time.sleep(until: time.now + Interval(delay)) }
     switch reply.action {
     case .callOriginal: return try await original()
     case .hang: return try await Promise<Value>().value()

@@ -1,4 +1,4 @@
-// The part of Combine that SwiftUI's observable objects need. Signatures are Apple's; demand is ignored.
+// The part of Combine that observable objects and observers need. Signatures are Apple's; demand is ignored.
 
 public protocol Publisher<Output, Failure> {
   associatedtype Output
@@ -80,7 +80,7 @@ final class Broadcast<Output> {
   private var receivers: [(id: Int, receive: (Output) -> Void)] = []
   private var lastID: Int = 0
 
-  func add(_ subscriber: some Subscriber<Output, Never>) {
+  func add<S: Subscriber>(_ subscriber: S) where S.Input == Output {
     lastID += 1
     let id = lastID
     receivers.append((id, { _ = subscriber.receive($0) }))
