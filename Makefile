@@ -28,8 +28,7 @@ format:
 # QUERY_CORE=/path/to/query-core.cjs prints TanStack Query's figures beside ours.
 bench: setup
 	swift build -c release --product query-bench
-	$(if $(QUERY_CORE),node Support/Tools/query-bench/tanstack.js > .build/tanstack.json)
-	.build/release/query-bench $(if $(QUERY_CORE),--peer .build/tanstack.json) $(ARGS)
+	.build/release/query-bench $(if $(QUERY_CORE),--peer Support/Tools/query-bench/tanstack.js) $(ARGS)
 
 size:
 	Scripts/measure-size

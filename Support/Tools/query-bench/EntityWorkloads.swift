@@ -1,48 +1,6 @@
 import Foundation
 import QueryCore
 
-private struct Author: QueryEntity, Codable, Equatable {
-  let id: Int
-  var name: String
-  var avatar: String
-
-  init(id: Int) {
-    self.id = id
-    name = "Author number \(id)"
-    avatar = "/avatars/\(id).png"
-  }
-}
-
-/// About 2 kB as JSON, with one of 97 authors.
-private struct Post: QueryEntity, Codable, Equatable {
-  let id: Int
-  var title: String
-  var body: String
-  var author: Author
-  var tags: [String]
-  var likes: Int = 0
-
-  init(id: Int, isShort: Bool = false) {
-    self.id = id
-    title = "A title of ordinary length for post \(id)"
-    body = String(repeating: "Lorem ipsum dolor sit amet \(id % 10). ", count: isShort ? 0 : 60)
-    author = Author(id: id % 97)
-    tags = ["swift", "news", "t\(id % 9)"]
-  }
-
-  func mappingEntities(_ map: EntityMap) -> Post { map(self, at: \.author) }
-}
-
-private struct PostPage: Codable, Equatable, RowContainer {
-  var rows: [Post]
-  let next: Int
-
-  init(_ page: Int) {
-    rows = (page * 20..<page * 20 + 20).map { Post(id: $0) }
-    next = page + 1
-  }
-}
-
 /// The same data under a type that is no entity, by which to tell what the index adds.
 private struct PlainPost: Sendable {
   let post: Post

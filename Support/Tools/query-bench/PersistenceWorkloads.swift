@@ -11,8 +11,6 @@ private struct SavedKey: PersistentQueryKey {
 
 /// A store of some size, filled on first use and shared by all runs.
 private actor FilledStore {
-  static let root: URL = FileManager.default.temporaryDirectory.appendingPathComponent("query-bench-\(UUID())")
-
   private let entries: Int
   private var isFilled: Bool = false
   private var nextID: Int = 0
@@ -55,7 +53,7 @@ private actor FilledStore {
     return cost
   }
 
-  private var directory: URL { FilledStore.root.appendingPathComponent("\(entries)") }
+  private var directory: URL { Workload.scratch.appendingPathComponent("\(entries)") }
 
   private func median(_ sample: (Int) async throws -> Double) async throws -> Double {
     var samples: [Double] = []
@@ -80,12 +78,15 @@ extension Workload {
   static var persistence: [Workload] {
     let (small, large): (FilledStore, FilledStore) = (FilledStore(entries: 1000), FilledStore(entries: 100_000))
     return [
-      Workload("store_open_read_1k") { try await small.openAndRead() },
-      Workload("store_open_read_100k", .twice("store_open_read_1k")) { try await large.openAndRead() },
-      Workload("store_save_1k") { try await small.saveOne() },
-      Workload("store_save_100k", .twice("store_save_1k")) { try await large.saveOne() },
+      Workload([Figure("store_open_read_1k"), Figure("store_save_1k")]) {
+        [try await small.openAndRead(), try await small.saveOne()]
+      },
+      Workload([
+        Figure("store_open_read_100k", .twice("store_open_read_1k")),
+        Figure("store_save_100k", .twice("store_save_1k")),
+      ]) {
+        [try await large.openAndRead(), try await large.saveOne()]
+      },
     ]
   }
-
-  static func removeStores() { try? FileManager.default.removeItem(at: FilledStore.root) }
 }

@@ -1,7 +1,7 @@
 import Foundation
 import QueryCore
 
-/// The workloads of tanstack.js, and the two floors. Each returns nanoseconds per operation.
+/// The workloads of the cache, and their floors. Each returns nanoseconds per operation.
 enum Workloads {
   static func floorLookup(entries: Int = 10_000) async throws -> Double {
     let operations: Int = 1_000_000
@@ -72,32 +72,34 @@ enum Workloads {
     return cost
   }
 
-  static func insert(entries: Int = 100_000) async throws -> Double {
+  static func insert(entries: Int = 100_000, key: (Int) -> some QueryIdentity) async throws -> Double {
     var client: QueryClient? = nil
-    let cost = await time(entries) { client = .filled(entries) }
+    let cost = await time(entries) { client = .filled(entries, key: key) }
     try check(client?.queryCache.queries().count, is: entries, "the number of entries")
     return cost
   }
 
-  static func fetch(entries: Int = 0) async throws -> Double {
+  static func fetch(entries: Int = 0, _ fetch: @escaping @Sendable (QueryClient, Int) async throws -> User) async throws
+    -> Double
+  {
     let operations: Int = 10_000
     let client: QueryClient = .filled(entries)
     let cost = try await concurrently(operations) {
-      try await client.fetchQuery(UserKey(id: entries + $0)).id - entries
+      try await fetch(client, entries + $0).id - entries
     }
     try check(UserKey.calls.take(), is: operations, "the number of calls")
     return cost
   }
 
   /// The fetcher answers only once every caller has started, as in JavaScript, so each joins a running fetch.
-  static func dedupe(entries: Int = 0) async throws -> Double {
+  static func dedupe(entries: Int = 0, key: @escaping @Sendable (Int) -> some QueryIdentity) async throws -> Double {
     let operations: Int = 10_000
     let client: QueryClient = .filled(entries, key: UserKey.grouped)
     client.defaultOptions = QueryOptions(staleTime: .forever)
     let (callers, allStarted): (Counter, Promise<Void>) = (Counter(), Promise())
     let cost = try await concurrently(operations) { index in
       if callers.increment() == operations { allStarted.resolve(.success(())) }
-      let request: QueryRequest<User> = QueryRequest(key: UserKey(id: 0)) {
+      let request: QueryRequest<User> = QueryRequest(key: key(0)) {
         try await allStarted.value()
         return try await UserKey(id: 0).run()
       }
@@ -112,7 +114,9 @@ enum Workloads {
     let (observerCount, writes): (Int, Int) = (1000, 1000)
     let client: QueryClient = .filled(entries)
     var told = 0
-    let observers: [QueryObserver<User>] = (0..<observerCount).map { _ in observe(0, in: client) { told += 1 } }
+    let observers: [QueryObserver<User>] = (0..<observerCount).map { _ in
+      observe(UserKey(id: 0), in: client) { told += 1 }
+    }
     told = 0
     let cost = await time(observerCount * writes) {
       for index in 0..<writes { client.setQueryData(UserKey(id: 0), data: User(id: 0, age: 100 + index)) }
@@ -122,35 +126,35 @@ enum Workloads {
     return cost
   }
 
-  @MainActor static func churn(entries: Int = 10_000) async throws -> Double {
+  @MainActor static func churn(entries: Int = 10_000, key: (Int) -> some QueryIdentity) async throws -> Double {
     let operations: Int = 100_000
-    let client: QueryClient = .filled(entries)
+    let client: QueryClient = .filled(entries, key: key)
     let cost = await time(operations) {
-      for index in 0..<operations { observe(scatter(index, entries), in: client) {}.unsubscribe() }
+      for index in 0..<operations { observe(key(scatter(index, entries)), in: client) {}.unsubscribe() }
     }
     try check(client.fetchingCount(), is: 0, "the number of fetches")
-    try check(client.getQuery(key: UserKey(id: 0))?.observerCount, is: 0, "the number of observers")
+    try check(client.getQuery(key: key(0))?.observerCount, is: 0, "the number of observers")
     return cost
   }
 
   /// Each call hits entries that are still valid. Nothing observes them, so nothing refetches.
   ///
-  /// The first call by prefix builds the index, and is timed apart.
-  static func invalidate(entries: Int, exact: Bool) async throws -> (first: Double, later: Double) {
+  /// The first call by prefix builds the index, so it is timed apart, and is the second figure.
+  static func invalidate(entries: Int, exact: Bool, key: (Int) -> some QueryIdentity) async throws -> [Double] {
     let operations = min(1000, entries / 10)
-    let client: QueryClient = .filled(entries, key: UserKey.grouped)
+    let client: QueryClient = .filled(entries, key: key)
     func invalidate(_ index: Int) async {
-      let key: UserKey = .grouped(scatter(index, entries / 10) * 10)
-      await client.invalidateQueries(filter: exact ? .key(key, exact: true) : .key(key.group))
+      let group = scatter(index, entries / 10)
+      await client.invalidateQueries(filter: exact ? .key(key(group * 10), exact: true) : .key("g\(group)"))
     }
     let first = await time(1) { await invalidate(0) }
     let later = await time(operations - 1) { for index in 1..<operations { await invalidate(index) } }
     try checkInvalidated(client, count: operations * (exact ? 1 : 10))
-    return (first, later)
+    return [later, first]
   }
 
   /// The same by prefix, for keys that leave their paths to reflection.
-  static func invalidateReflected(entries: Int) async throws -> (first: Double, later: Double) {
+  static func invalidateReflected(entries: Int) async throws -> [Double] {
     let operations = 1000
     let client = QueryClient()
     for id in 0..<entries {
@@ -162,7 +166,7 @@ enum Workloads {
     let first = await time(1) { await invalidate(0) }
     let later = await time(operations - 1) { for index in 1..<operations { await invalidate(index) } }
     try checkInvalidated(client, count: operations * 10)
-    return (first, later)
+    return [later, first]
   }
 
   static func residentBytesPerEntry(entries: Int) throws -> Double {
@@ -170,6 +174,23 @@ enum Workloads {
     let client: QueryClient = .filled(entries)
     let bytes: Double = (try residentBytes() - before) / Double(entries)
     try check(client.getQueryData(UserKey(id: entries - 1))?.id, is: entries - 1, "the last id")
+    return bytes
+  }
+
+  /// An entry as a screen leaves it: an observer has fetched it, and gone.
+  @MainActor static func residentBytesPerObservedEntry(entries: Int, request: (Int) -> QueryRequest<User>) async throws
+    -> Double
+  {
+    let before = try residentBytes()
+    let client = QueryClient()
+    for start in stride(from: 0, to: entries, by: 100) {
+      let observers = (start..<start + 100).map { QueryObserver(client: client, request: request($0)) }
+      for observer in observers { observer.subscribe() }
+      while observers.contains(where: { $0.data == nil }) { await Task.yield() }
+    }
+    let bytes = (try residentBytes() - before) / Double(entries)
+    try check(UserKey.calls.take(), is: entries, "the number of calls")
+    try check(client.queryCache.queries().count { $0.observerCount == 0 }, is: entries, "the number of entries")
     return bytes
   }
 
@@ -190,10 +211,13 @@ enum Workloads {
     return cost
   }
 
-  @MainActor private static func observe(_ id: Int, in client: QueryClient, listener: @escaping @MainActor () -> Void)
-    -> QueryObserver<User>
-  {
-    let request: QueryRequest<User> = QueryRequest(UserKey(id: id), options: QueryOptions(staleTime: .forever))
+  @MainActor private static func observe(
+    _ key: some QueryIdentity, in client: QueryClient, listener: @escaping @MainActor () -> Void
+  ) -> QueryObserver<User> {
+    let options = QueryOptions(staleTime: .forever)
+    let request =
+      (key as? UserKey).map { QueryRequest($0, options: options) }
+      ?? QueryRequest(key: key, fetch: { User(id: 0) }, options: options)
     let observer: QueryObserver<User> = QueryObserver(client: client, request: request)
     observer.onChange { _ in listener() }
     observer.subscribe()
