@@ -24,7 +24,7 @@ final class EntryPublisher {
   private var undelivered: [Entry] = []
   /// How many of those are from earlier transitions.
   private var earlierCount: Int = 0
-  /// States whose edits another thread has run, so that the main one need not.
+  /// States that another thread has made ready to show, so that the main one need not.
   private var prepared: [Entry: EntrySnapshot] = [:]
 
   init(
@@ -50,12 +50,13 @@ final class EntryPublisher {
     entry.details.awaitsDelivery = true
   }
 
-  /// Ends a transition that has news. If it may prepare that, and any of it has edits to be run, it takes all of it.
+  /// Ends a transition that has news. If it may prepare that, and any of it has edits or many pages, it takes all of it.
   ///
-  /// The main actor then cannot come upon the edits before they have run. ``post(_:)`` gives the news back.
+  /// The main actor then cannot come upon that work before it is done. ``post(_:)`` gives the news back.
   func endTransition(mayPrepare: Bool) -> [News]? {
     defer { earlierCount = undelivered.count }
-    guard mayPrepare, undelivered[earlierCount...].contains(where: { $0.details.overlay != nil }) else { return nil }
+    let needsWork = { (entry: Entry) in entry.details.overlay != nil || entry.parts.count > 8 }
+    guard mayPrepare, undelivered[earlierCount...].contains(where: needsWork) else { return nil }
     defer { undelivered.removeSubrange(earlierCount...) }
     return undelivered[earlierCount...].map(takeNews)
   }

@@ -22,7 +22,7 @@ final class Engine: LoadContext {
     var indexesRows: Bool = false
     var optionsToChoose: [DataOptionTracker.Order]?
     var deliversNow: Bool = false
-    /// News whose edits are run before the hop to the main actor, which would otherwise have to. Nil if no hop follows.
+    /// News to prepare before the hop to the main actor, which would otherwise have to. Nil if no hop follows.
     var news: [EntryPublisher.News]?
     var waitingWrites: [PushedWrite]?
   }
@@ -131,7 +131,7 @@ final class Engine: LoadContext {
       transition(.deferred) { for order in orders { $0.cache.dataOptions.apply(to: order.entry) } }
     }
     if let news = sequel.news {
-      for item in news { _ = item.snapshot.data.resolve() }
+      for item in news { item.snapshot.data.resolve()?.prepareRows() }
       transition(.deferred) { $0.cache.publisher.post(news) }
     }
     if sequel.deliversNow { MainActor.assumeIsolated { deliver(isHop: false) } }

@@ -15,6 +15,8 @@
   private var input: AnyValue?
   private var selector: QueryDefinition.Selector?
   private var output: AnyValue?
+  /// The latest result that was the same as `output`. The next one shares more with it, and so is quicker to compare.
+  private var twin: AnyValue?
   /// Nil until it has been looked up. An observer shows one type of data for life.
   private var comparator: (any ComparableKind.Type)??
 
@@ -38,7 +40,7 @@
   /// Forgets all data, for another client.
   func clientDidChange() {
     keyDidChange()
-    (input, selector, output) = (nil, nil, nil)
+    (input, selector, output, twin) = (nil, nil, nil, nil)
   }
 
   /// The entry that it comes back to may be a new one.
@@ -88,16 +90,16 @@
   private func select(_ value: AnyValue?, with selector: QueryDefinition.Selector?) {
     self.selector = selector
     guard let value else {
-      (input, output) = (nil, nil)
+      (input, output, twin) = (nil, nil, nil)
       return
     }
     // So that a closure which reads its own observer does not run again from within.
     if selector != nil { input = value }
     let selected = selector?.apply(value) ?? value
-    if let output, isSame(output, selected) {
-      input = output === value ? nil : value
+    if let output, isSame(twin ?? output, selected) {
+      (input, twin) = (output === value ? nil : value, selected)
     } else {
-      (output, input) = (selected, selected === value ? nil : value)
+      (output, input, twin) = (selected, selected === value ? nil : value, nil)
     }
   }
 

@@ -37,6 +37,21 @@ final class JoinedRows<Page: RowContainer> {
     return withExtendedLifetime(displaced) { rows }
   }
 
+  /// Does the work of a great change ahead of the main actor, if the rows have been read before.
+  static func prepare(_ pages: [Page], in cache: RowCache) {
+    guard let joined = cache.withLock({ $0.last.map { unsafeDowncast($0, to: JoinedRows.self).copy() } }) else {
+      return
+    }
+    let changeCount =
+      HiddenChange.indicesWithOtherBytes(joined.pages, pages).count + abs(pages.count - joined.pages.count)
+    guard changeCount > max(8, pages.count / 8) else { return }
+    _ = joined.follow(pages)
+    let spare = joined.copy()
+    // Left to share their storage, they would be copied at the next change.
+    spare.rows = joined.rows.map { $0 }
+    cache.exchange(\.self, with: [spare, joined])
+  }
+
   private func copy() -> JoinedRows {
     let copy = JoinedRows()
     (copy.pages, copy.rowsOfPages, copy.rows, copy.starts) = (pages, rowsOfPages, rows, starts)
@@ -55,8 +70,8 @@ final class JoinedRows<Page: RowContainer> {
     }
 
     // From both ends, past the pages that have the same ids as before.
-    var (start, oldEnd, newEnd) = (0, pages.count, newPages.count)
-    while start < min(oldEnd, newEnd) && update(start, to: start) { start += 1 }
+    var (oldEnd, newEnd) = (pages.count, newPages.count)
+    let start = HiddenChange.indicesWithOtherBytes(pages, newPages).first { !update($0, to: $0) } ?? min(oldEnd, newEnd)
     while start < min(oldEnd, newEnd) && update(oldEnd - 1, to: newEnd - 1) {
       (oldEnd, newEnd) = (oldEnd - 1, newEnd - 1)
     }
@@ -107,4 +122,18 @@ final class JoinedRows<Page: RowContainer> {
     starts.replaceSubrange((range.lowerBound + 1)..., with: ends + laterEnds)
     return true
   }
+}
+
+/// Pages that have rows.
+private protocol PagedRows {
+  func prepareRows()
+}
+
+extension InfiniteData: PagedRows where Page: RowContainer {
+  fileprivate func prepareRows() { JoinedRows.prepare(pages, in: rowCache) }
+}
+
+extension AnyValue {
+  /// Makes the next reading of a list's `rows` quick. Calls app code.
+  func prepareRows() { (pages as? any PagedRows)?.prepareRows() }
 }

@@ -85,6 +85,19 @@ struct HiddenChange {
     }
   }
 
+  /// The indices that both arrays have, and at which ``haveSameBytes(_:_:)`` is false. It copies no element.
+  static func indicesWithOtherBytes<Element>(_ first: [Element], _ second: [Element]) -> [Int] {
+    let (size, stride, count) = (
+      MemoryLayout<Element>.size, MemoryLayout<Element>.stride, min(first.count, second.count)
+    )
+    return first.withUnsafeBytes { first in
+      second.withUnsafeBytes { second in
+        guard let first = first.baseAddress, let second = second.baseAddress else { return [] }
+        return (0..<count).filter { memcmp(first + $0 * stride, second + $0 * stride, size) != 0 }
+      }
+    }
+  }
+
   private static func holdSameBytes(_ first: Any, _ second: Any) -> Bool {
     func compare<Value>(_ first: Value) -> Bool {
       guard let second = second as? Value else { return false }
@@ -108,8 +121,7 @@ private protocol Ordered {
 extension Array: Ordered {
   fileprivate func pairs(differingFrom other: Any) -> [(step: String, first: Any, second: Any)]? {
     guard let other = other as? Self, other.count == count else { return nil }
-    let differing = indices.filter { !HiddenChange.haveSameBytes(self[$0], other[$0]) }
-    return differing.map { ("[\($0)]", self[$0], other[$0]) }
+    return HiddenChange.indicesWithOtherBytes(self, other).map { ("[\($0)]", self[$0], other[$0]) }
   }
 }
 

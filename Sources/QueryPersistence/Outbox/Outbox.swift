@@ -170,8 +170,8 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
     if active.isEmpty { claim = nil }
     guard var waiting = problems.reporting({ try read(in: era) }), let era else { return }
-    if !waiting.isEmpty && claim == nil && takeClaim() {
-      // The last sender may have finished some of them just before it let go.
+    // The last sender may have finished some of them just before it let go.
+    if !waiting.isEmpty && claim == nil && takeClaim() && !isAsLastRead() {
       waiting = problems.reporting { try read(in: era) } ?? []
     }
     savedIDs.describeCreates(in: records.values, except: active, era: era)
@@ -221,6 +221,14 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     replaceRecords(with: try removingSupersededFailures(from: found))
     try folder.removeOrphans(besides: records.keys, read: storage.outbox)
     return waiting
+  }
+
+  /// Whether no mutation on disk has come, gone or been tried since. That takes no decoding.
+  private func isAsLastRead() -> Bool {
+    (try? storage.outbox())?.elementsEqual(list.items) { row, item in
+      guard row.id == item.id, let known = records[row.id]?.row else { return false }
+      return row.failure == known.failure && row.isInDoubt == known.isInDoubt && row.checksum == known.checksum
+    } ?? false
   }
 
   /// A process that submits in a `.latest` scope removes the failures that it knows of. Another's may have come since.
