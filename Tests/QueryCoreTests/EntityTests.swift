@@ -300,6 +300,18 @@ import Testing
     #expect(list.callCount.value + detail.callCount.value > 2)
   }
 
+  @Test func aPushThatDiffersFromTheReplyRefetchesAnEntryThatWasStillLoading() async {
+    let list = await world.open("list", [story])
+    let likedTwice = Story(id: 1, likes: 2)
+    let detail = await world.opening("detail", likedTwice, taking: 8)
+    await world.likeStory(reply: liked)
+    list.server.value = [likedTwice]
+    list.seconds.value = 20
+    await world.push { $0.replaceRow(likedTwice) }
+    await world.wait(17)
+    #expect(detail.data == likedTwice && detail.callCount.value == 2)
+  }
+
   @Test(arguments: [1, 3]) func aVersionDecidesBetweenAWaitingCopyAndTheReply(revision: Int) async {
     let list = await world.open("list", [story])
     await world.likeStory(reply: Story(id: 1, likes: 2, revision: 2))

@@ -28,8 +28,8 @@ final class Journal {
 
   /// Hands over the changes of the transition that is ending.
   func flush() {
-    guard let first = changes.first else { return }
-    archive?.record(changes.count == 1 ? first : .together(changes))
+    guard let archive, let first = changes.first else { return }
+    archive.record(changes.count == 1 ? first : .together(changes))
     transition.retire(value: changes)
     changes = []
   }

@@ -118,8 +118,9 @@ final class RowIndex {
     // Adding comes first, so that a row which stays keeps its record, and so its stamp.
     for part in new { for copy in part.rows ?? [] { add(copy, in: entry) } }
     for part in old { for copy in part.rows ?? [] { removeCopy(of: copy.hash, in: entry) } }
+    // A dictionary keeps its capacity, which would outlast a cache that was once large.
     if !old.isEmpty && records.capacity > 64 && records.count * 8 < records.capacity {
-      records = records.filter { _ in true }
+      records = Dictionary(uniqueKeysWithValues: records.map { ($0, $1) })
     }
   }
 

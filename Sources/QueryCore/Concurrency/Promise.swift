@@ -2,8 +2,15 @@
 package final class Promise<Value: Sendable>: Sendable {
   package typealias Outcome = Result<Value, any Error>
 
+  // A debug build checks that each waiter resumes once. The check would be half the cost of joining a fetch.
+  #if DEBUG
+    private typealias Continuation = CheckedContinuation<Value, any Error>
+  #else
+    private typealias Continuation = UnsafeContinuation<Value, any Error>
+  #endif
+
   private struct Waiter {
-    let continuation: CheckedContinuation<Value, any Error>
+    let continuation: Continuation
     let work: Work?
 
     func resume(with outcome: Outcome) {
@@ -69,7 +76,7 @@ package final class Promise<Value: Sendable>: Sendable {
   package func value() async throws -> Value {
     nonisolated(unsafe) var ticket: Int? = nil  // Guarded by the lock of `state`.
     return try await withTaskCancellationHandler {
-      try await withCheckedThrowingContinuation { enrol($0, isCancellable: true) { ticket = $0 } }
+      try await suspend { enrol($0, isCancellable: true) { ticket = $0 } }
     } onCancel: {
       let waiter: Waiter? = state.withLock { state in
         guard state.outcome == nil, let ticket = ticket.take() else { return nil }
@@ -82,15 +89,21 @@ package final class Promise<Value: Sendable>: Sendable {
   /// Awaits the result even if the task is cancelled.
   package func outcomeIgnoringCancellation() async -> Outcome {
     do {
-      return .success(try await withCheckedThrowingContinuation { enrol($0, isCancellable: false) { _ in } })
+      return .success(try await suspend { enrol($0, isCancellable: false) { _ in } })
     } catch {
       return .failure(error)
     }
   }
 
-  private func enrol(
-    _ continuation: CheckedContinuation<Value, any Error>, isCancellable: Bool, keepTicket: (Int) -> Void
-  ) {
+  private func suspend(_ body: (Continuation) -> Void) async throws -> Value {
+    #if DEBUG
+      try await withCheckedThrowingContinuation(body)
+    #else
+      try await withUnsafeThrowingContinuation(body)
+    #endif
+  }
+
+  private func enrol(_ continuation: Continuation, isCancellable: Bool, keepTicket: (Int) -> Void) {
     let work = Work.current
     let outcome: Outcome? = state.withLock { state in
       if let outcome = state.outcome { return outcome }

@@ -175,8 +175,11 @@ struct WriteRunner {
     if followsOwnEdit, let held = heldRow(row.key, in: draft) {
       // It came while the mutation was with the server, so it may be from before that or after.
       let isNewer = (arriving as? any QueryEntity)?.isNewerByVersion(than: held)
-      let isSame = HiddenChange.between(arriving, held) == .none
-      if isNewer == nil && !isSame { plan.invalidated += draft.holders(of: [row.key.hash]).map { ($0, .invalidation) } }
+      if isNewer == nil && HiddenChange.between(arriving, held) != .none {
+        plan.invalidated += draft.holders(of: [row.key.hash]).map { ($0, .invalidation) }
+        // An answer that is on its way may yet bring the row to another entry.
+        plan.logged.append(RowLog.Change(edit: edit, effect: .edited, stamp: stamp))
+      }
       stored = isNewer == true ? draft.takeIn(arriving, stamp: stamp) : held
     } else {
       stored = draft.takeIn(arriving, stamp: stamp)
