@@ -116,23 +116,21 @@ extension Part {
     rows = walk.hashes.map { RowCopy(hash: $0, stamp: stamps[$0] ?? earlier[$0] ?? 0) }
   }
 
-  func mayHoldRow(among hashes: RowHashes) -> Bool {
-    guard let rows else { return true }
-    guard let few = hashes.few else { return rows.contains { hashes.all.contains($0.hash) } }
-    return few.contains { hash in rows.contains { $0.hash == hash } }
-  }
+  func mayHoldRow(among hashes: RowHashes) -> Bool { rows?.contains { hashes.contains($0.hash) } ?? true }
 }
 
 /// The hashes of some rows, to be looked for in each page of a list.
 struct RowHashes {
-  let all: Set<Int>
-  /// Comparing with a few is quicker than hashing again.
-  fileprivate let few: [Int]?
+  private let all: Set<Int>
+  /// Whether any has these low bits. Nearly every row is ruled out by that, without hashing again.
+  private var sieve: [Bool] = Array(repeating: false, count: 1024)
 
   init(_ hashes: some Sequence<Int>) {
     all = Set(hashes)
-    few = all.count <= 24 ? Array(all) : nil
+    for hash in all { sieve[hash & 1023] = true }
   }
 
-  func contains(_ hash: Int) -> Bool { few?.contains(hash) ?? all.contains(hash) }
+  var count: Int { all.count }
+
+  func contains(_ hash: Int) -> Bool { sieve[hash & 1023] && all.contains(hash) }
 }

@@ -131,7 +131,8 @@ private struct LastRowFinder: PartOperation {
 
 private final class RowFinder: PartOperation, RowVisitor {
   private let wanted: Set<RowKey>
-  private let hashes: RowHashes
+  /// Of the rows that are missing, and perhaps as many again that have been found.
+  private var hashes: RowHashes
   private let isIncluded: (Part) -> Bool
   /// How many rows with each hash have yet to be found.
   private var missing: [Int: Int]
@@ -151,9 +152,8 @@ private final class RowFinder: PartOperation, RowVisitor {
   }
 
   func apply<Page>(to page: Page, _ shape: Shape<Page>, part: inout Part) -> Page? {
-    if part.rows?.contains(where: { missing[$0.hash] != nil }) != false {
-      _ = RowWalk(visitor: self).map(page, as: shape)
-    }
+    _ = RowWalk(visitor: self).map(page, as: shape)
+    if !isDone && missing.count * 2 <= hashes.count { hashes = RowHashes(missing.keys) }
     return nil
   }
 

@@ -70,7 +70,7 @@ final class AppliedChanges: Sendable {
       guard index < base.parts.count, part.isOfSamePage(as: base.parts[index]), !ends.contains(index) else {
         return true
       }
-      guard !differing.isEmpty || !insertions.isEmpty else { return false }
+      guard hashes.count > 0 else { return false }
       // A change may have brought the row, as when it gave a post another author.
       let edited = result.parts[index]
       return part.mayHoldRow(among: hashes) || (edited.version != part.version && edited.mayHoldRow(among: hashes))
