@@ -195,6 +195,29 @@ import Testing
     #expect(list.data == 2 && list.callCount.value == 3 && !list.observer.isStale)
   }
 
+  @Test func settingDataDoesNotCallOffTheFetchThatFollowsAnInvalidation() async {
+    let list = await world.open("list", 0)
+    await list.refetch(1)
+    list.server.value = 2
+    await world.push { $0.invalidate(.key("list")) }
+    await world.push { $0.set(key: "list", to: 2) }
+    await world.wait(10)
+    #expect(list.data == 2 && list.callCount.value == 3 && !list.observer.isStale)
+  }
+
+  @Test func closuresThatOutrunEveryAnswerDoNotKeepARefetchWaiting() async {
+    let list = await world.open("list", books)
+    let refetch = await world.begin { await list.observer.refetch() }
+    for _ in 0..<10 {
+      list.server.value[0].likes += 1
+      await pushLike(byRow: true)
+      await world.wait(0.5)
+    }
+    #expect(refetch.hasEnded && list.data?.first?.likes == 10)
+    await world.wait(10)
+    #expect(list.data?.first?.likes == 10 && !list.observer.isFetching)
+  }
+
   @Test func invalidatingWhileAPageLoadsReloadsAfterIt() async {
     let feed = await StoryFeed(world)
     await world.begin { try await feed.list.fetchNextPage() }
@@ -345,6 +368,61 @@ import Testing
     await list.refetch([Book(id: 1, likes: 20)])
     await world.wait(10)
     #expect(list.data?.first?.likes == 20)
+  }
+
+  @Test(arguments: ["row", "closure", "set"]) func aPushThatWaitedDoesNotUndoALaterSet(kind: String) async {
+    let list = await world.open("list", books)
+    await likeBook(fails: true)
+    await world.push {
+      if kind == "set" { $0.set(key: "list", to: [Book(id: 1, likes: 5)]) }
+      if kind == "closure" {
+        $0.editRow(Book.self, id: 1) { $0.likes += 10 }
+      } else {
+        $0.replaceRow(Book(id: 1, likes: 10))
+      }
+    }
+    list.server.value = [Book(id: 1, likes: 20), Book(id: 3)]
+    await world.push { $0.set(key: "list", to: list.server.value) }
+    await world.wait(5)
+    #expect(list.data == list.server.value)
+    await world.wait(10)
+    #expect(list.data == list.server.value)
+  }
+
+  @Test func aSetThatWaitedForASuccessDoesNotUndoIt() async {
+    let list = await world.open("list", books)
+    await likeBook()
+    await world.push { [books] in
+      $0.set(key: "list", to: books)
+      $0.removeRow(Book.self, id: 1, in: .key("other"))
+    }
+    list.server.value[0].likes = 1
+    let history = list.observer.history()
+    await world.wait(10)
+    #expect(history.value.map { $0?[0].likes } == [1] && !list.observer.isStale)
+  }
+
+  @Test func aRowThatWaitedForAClosureShowsUnlessThatChangedIt() async {
+    let list = await world.open("list", books)
+    await world.send(edits: { $0.edit(.key("list"), as: [Book].self) { $0[0].likes += 1 } })
+    await world.push { $0.replaceRow(Book(id: 1, likes: 0)) }
+    await world.push { $0.replaceRow(Book(id: 2, likes: 7)) }
+    world.failure.value = Outage()
+    await world.wait(10)
+    #expect(list.data?.map(\.likes) == [1, 7])
+  }
+
+  @Test func aWriteWithNoRoomToWaitStillInvalidatesWhatItNames() async {
+    let (list, count) = (await world.open("list", books), await world.open("count", 0))
+    await likeBook(fails: true)
+    for likes in 0..<10_000 { world.client.write { $0.replaceRow(Book(id: 1, likes: likes)) } }
+    (list.server.value[0].likes, count.server.value) = (10_000, 1)
+    await world.push {
+      $0.replaceRow(list.server.value[0])
+      $0.invalidate(.key("count"))
+    }
+    await world.wait(10)
+    #expect(list.data?.first?.likes == 10_000 && count.data == 1)
   }
 
   @Test func aWriteThatWaitedForANestedRowIsNotLost() async {

@@ -53,6 +53,20 @@ private struct Scripted: LiveSource {
     #expect(world.test.pendingTimerCount == 0)
   }
 
+  @Test func aSourceThatIsNotEqualToItselfHasAConnectionOfItsOwn() async {
+    struct Nearby: LiveSource {
+      var latitude = Double.nan
+      var covers: [QueryFilter] { [] }
+
+      func run(_ channel: LiveChannel) async throws { throw Advised(retryAdvice: .permanent) }
+    }
+    var connection: LiveConnection? = world.client.follow(Nearby())
+    await world.wait()
+    #expect(connection.take()?.status == .failed)
+    await world.wait(5)
+    #expect(world.client.liveConnections.isEmpty)
+  }
+
   // MARK: Breaks
 
   @Test func aServerThatHangsUpAtOnceIsCalledEverMoreSlowly() async {
@@ -151,6 +165,27 @@ private struct Scripted: LiveSource {
     await world.wait(10)
     #expect(observer.data == "a#2" && !observer.isStale && world.cancellations.value.isEmpty)
     #expect(connection.status == .connected)
+  }
+
+  @Test(arguments: [true, false]) func aLoadThatBeganEarlierAndFailsIsFollowedByOneMore(connects: Bool) async {
+    world.failure.value = Outage()
+    let (observer, connection) = (world.observe("a", QueryOptions(retry: 0)), await follow())
+    await world.wait(0.5)
+    if connects { server.connect() } else { server.write { $0.invalidate(.key("a")) } }
+    await world.wait(60)
+    #expect(world.calls.value == ["a#1", "a#2"] && observer.isError && connection.error == nil)
+  }
+
+  @Test func aReplyThatWasAskedForEarlierDoesNotEndTheCatchUp() async {
+    let (observer, connection) = (world.observe(), await follow())
+    await world.wait(2)
+    await world.send(
+      edits: { $0.edit(.key("a"), as: String.self) { $0 += "!" } }, reply: { $0.set(key: "a", to: "reply") })
+    server.connect()
+    await world.wait(5)
+    #expect(observer.data == "reply" && observer.isStale)
+    await world.wait(10)
+    #expect(observer.data == "a#2" && !observer.isStale && connection.status == .connected)
   }
 
   @Test func aRetryAfterConnectingIsNotRepeated() async {

@@ -96,6 +96,49 @@ extension QueryClient {
     #expect(errors.allSatisfy { $0 == .decoding })
   }
 
+  @Test func connectsOnTheHeadAloneAndSendsAnIDAsUTF8() async throws {
+    let (connected, count) = (Promise<Void>(), Locked(0))
+    let site = try Site { _ in
+      .events { writer in
+        guard count.exchange(\.self, with: 1) == 0 else { return try await writer.stall() }
+        try await connected.value()
+        try await writer.chunk("retry: 10\nid: é🙂\n\n")
+      }
+    }
+    let connection = site.client.follow(NumberEvents())
+    connection.onChange { if $0.status == .connected { connected.resolve(.success(())) } }
+    await site.server.waitForRequests(2)
+    #expect(site.sent("Last-Event-ID") == [nil, "é🙂"] && connection.error == nil)
+    #expect(site.sent("Cache-Control") == ["no-cache", "no-cache"])
+  }
+
+  @Test func anEventThatIsTooLargeIsMadeUpForAndNotAskedForAgain() async {
+    let stub = serve("id: 1\n\nid: 2\ndata: \(String(repeating: "1", count: 200))\n\n", ":\n")
+    test.client.http.maxResponseSize = 100
+    let connection = test.client.follow(NumberEvents())
+    await test.settle()
+    #expect(connection.status == .failed && (connection.error as? HTTPError)?.kind == .responseTooLarge)
+    connection.reconnect()
+    await test.settle()
+    #expect(connection.status == .connected && stub.sent("Last-Event-ID") == [nil, nil])
+  }
+
+  @Test(arguments: [400, 410, 431]) func anIDThatTheServerRefusesGivesWayToARefresh(status: Int) async {
+    let isFirst = Locked(true)
+    let stub = test.serve(events: { [clock = test.clock] request, reply in
+      guard request.headers["Last-Event-ID"] == nil else { return reply.begin(.json("{}", status: status)) }
+      if isFirst.exchange(\.self, with: false) { return try reply.write("id: 1\n\n") }
+      try reply.write(":\n")
+      try await clock.sleep(for: .seconds(100_000))
+    })
+    let connection = test.client.follow(NumberEvents())
+    await test.settle()
+    test.client.setQueryData(Numbers(), data: [1])
+    await test.advance(by: .seconds(5))
+    #expect(connection.status == .connected && stub.sent("Last-Event-ID") == [nil, "1", nil])
+    #expect(test.client.getQuery(key: Numbers())?.isStale == true)
+  }
+
   @Test func honoursRetry() async {
     let stub = serve("retry: 45000\n", ":\n")
     let connection = test.client.follow(NumberEvents())
@@ -155,6 +198,22 @@ extension QueryClient {
     let observer = test.observe(Numbers())
     await test.settle()
     #expect(observer.data == [] && connection.status == .connecting)
+  }
+
+  @Test func aSourceThatConnectedBeforeTheStoreOpenedConnectsAgainForIt() async throws {
+    let folder = Folder()
+    let stub = serve("id: 1\n\n")
+    test.client.persist(account: "ann", in: folder.url)
+    test.client.setQueryData(Numbers(), data: [7])
+    try await test.client.store?.close()
+    let connection = test.client.follow(NumberEvents())
+    await test.settle()
+    test.client.persist(account: "ann", in: folder.url)
+    await test.settle()
+    #expect(connection.status == .connected && stub.sent("Last-Event-ID") == [nil, nil])
+    let observer = test.observe(Numbers())
+    #expect(observer.data == [7] && observer.isStale)
+    try await test.client.store?.close()
   }
 
   @Test func connectingMakesSavedRowsStaleAndAnotherAccountStartsAfresh() async throws {

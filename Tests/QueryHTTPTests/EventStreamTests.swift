@@ -89,7 +89,6 @@ extension Reply {
     (.json("[]"), .decoding, "application/json"),
     (.text("<html>", headers: ["Content-Type": "text/html"]), .unexpectedHTML, "sign-in"),
     (.json(#"{"why":"no"}"#, status: 403), .status, "403"),
-    (.events("data: a\n\ndata: b\n"), .connection, "inside an event"),
     (.events("data: " + String(repeating: "x", count: 2000)), .responseTooLarge, "1000 bytes"),
     (
       .raw { writer in
@@ -115,6 +114,22 @@ extension Reply {
     if kind == .status { #expect(error.response?.text == #"{"why":"no"}"#) }
   }
 
+  @Test(arguments: ["data: b", "data: b\n", "event: x\nda"])
+  func anEventThatTheReplyLeavesUnfinishedIsDropped(tail: String) async throws {
+    let test = TestQueryClient()
+    test.serve(events: { _, reply in try reply.write("data: a\n\n" + tail) })
+    #expect(try await test.client.fetchQuery(Tokens()) == ["a"])
+    #expect(test.warnings.count == (tail.hasPrefix("data") ? 1 : 0))
+  }
+
+  @Test func aSecondLoopGoesOnWhereTheFirstStopped() async throws {
+    let site = try Site(replies: .events("id: 1\ndata: a\n\ndata: b\n\ndata: c\n\n"))
+    let events = try await site.client.withContext { try await Tokens().events() }
+    #expect(try await events.first { _ in true }?.data == "a")
+    #expect(try await events.reduce([]) { $0 + [$1.data + ($1.id ?? "")] } == ["b1", "c1"])
+    #expect(try await events.first { _ in true } == nil)
+  }
+
   @Test func theSizeLimitIsForEachEvent() async throws {
     let site = try Site(replies: .events(String(repeating: "data: a\n\n", count: 1000)))
     site.client.http.maxResponseSize = 100
@@ -138,10 +153,9 @@ extension Reply {
     site.client.http.maxResponseSize = 100_000
     let events = try await site.client.withContext { try await Tokens().events() }
     await site.server.waitForHangUps(1)
-    var iterator = events.makeAsyncIterator()
-    #expect(try await iterator.next()?.data.utf8.count == 65_528)
-    // The first read took the whole backlog, so another iterator goes straight to what followed it.
-    let error = try await failure { try await events.reduce(0) { count, _ in count + 1 } }
+    var sizes: [Int] = []
+    let error = try await failure { for try await event in events { sizes.append(event.data.utf8.count) } }
+    #expect((200...256).contains(sizes.count) && Set(sizes) == [65_528])
     #expect(error.kind == .connection && !error.isPermanent && "\(error)".contains("faster than the app reads"))
   }
 

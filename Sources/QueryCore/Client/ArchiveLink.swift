@@ -51,6 +51,8 @@ package final class ArchiveLink: Sendable {
     let (caller, account, latestStamp) = (engine.currentCall, archive.account, archive.latestStamp)
     let entries = engine.transition { components in
       if components.journal.archive != nil { components.closeArchive(by: components.ifMayWrite(caller)) }
+      // A connection from before has neither this account's credentials, nor caught up its saved rows.
+      components.live.didClear()
       components.journal.setArchive(archive)
       components.transition.advanceStamps(past: latestStamp)
       components.jobs.session.setAccount(account)

@@ -37,8 +37,10 @@ final class LiveScheduler {
   // MARK: Following
 
   func follow(_ source: any LiveSource, as id: Stamp, didChange: @escaping Mailbox.Callback) -> SharedConnection {
-    let connection = connections[AnyHashable(source)] ?? SharedConnection(source: source, createdAt: transition.stamp())
-    connections[AnyHashable(source)] = connection
+    // A source that holds a NaN equals nothing, and would never be found again.
+    let name = AnyHashable(source) == AnyHashable(source) ? AnyHashable(source) : AnyHashable(id)
+    let connection = connections[name] ?? SharedConnection(source: source, name: name, createdAt: transition.stamp())
+    connections[name] = connection
     timers.cancel(connection)
     if connection.job.phase == .queued { attempt(connection.job) }
     connection.followers[id] = didChange
@@ -54,7 +56,7 @@ final class LiveScheduler {
     assert(connection.followers.isEmpty, "A connection stays while it is followed.")
     jobs.stop(connection.job)
     timers.cancel(connection)
-    connections[AnyHashable(connection.source)] = nil
+    connections[connection.job.name] = nil
     transition.retire(connection)
   }
 
@@ -136,7 +138,7 @@ final class LiveScheduler {
         continue
       }
       jobs.stop(connection.job)
-      connection.job = LiveJob(source: connection.source, createdAt: transition.stamp())
+      connection.job = LiveJob(source: connection.source, name: connection.job.name, createdAt: transition.stamp())
       publish(connection.job)
     }
   }
@@ -147,7 +149,7 @@ final class LiveScheduler {
   }
 
   private func publish(_ job: LiveJob) {
-    guard let connection = connections[AnyHashable(job.source)], !connection.awaitsDelivery else { return }
+    guard let connection = connections[job.name], !connection.awaitsDelivery else { return }
     let followers = Array(connection.followers.values)
     guard !followers.isEmpty else { return }
     connection.awaitsDelivery = true

@@ -8,9 +8,9 @@ final class SharedConnection: Timed, @unchecked Sendable {  // Guarded by the en
   /// Its followers have been called for a change, and none has read it yet.
   var awaitsDelivery: Bool = false
 
-  init(source: any LiveSource, createdAt: Stamp) {
+  init(source: any LiveSource, name: AnyHashable, createdAt: Stamp) {
     self.source = source
-    job = LiveJob(source: source, createdAt: createdAt)
+    job = LiveJob(source: source, name: name, createdAt: createdAt)
   }
 
   var state: LiveState {
@@ -28,6 +28,8 @@ final class SharedConnection: Timed, @unchecked Sendable {  // Guarded by the en
 /// The runs of a source between one `clear` and the next. After a `clear` it starts out queued.
 final class LiveJob: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   let source: any LiveSource
+  /// What its connection is found by.
+  let name: AnyHashable
   /// When the current run connected. Nil if it has not.
   var connectedAt: Instant?
   /// Why the last run ended, or a push was lost, until the next run connects.
@@ -39,8 +41,9 @@ final class LiveJob: Job, @unchecked Sendable {  // Guarded by the engine's lock
   /// The shortest wait between runs, if the server has named one.
   var retryDelay: Duration?
 
-  init(source: any LiveSource, createdAt: Stamp) {
+  init(source: any LiveSource, name: AnyHashable, createdAt: Stamp) {
     self.source = source
+    self.name = name
     super.init(createdAt: createdAt)
   }
 
