@@ -114,8 +114,8 @@ private struct Patch: HttpJsonMutationKey, DurableMutationKey {
     let next = TestQueryClient()
     let reopened = next.client.persist(in: folder.url, mutations: [Post.self])
     await next.settle()
-    #expect(reopened.outbox.map(\.replyStatus) == [422])
-    #expect(reopened.outbox.map(\.replyBody) == [Data(#""Not for <hidden>.""#.utf8)])
+    #expect(reopened.outbox.map(\.responseStatus) == [422])
+    #expect(reopened.outbox.map(\.responseBody) == [Data(#""Not for <hidden>.""#.utf8)])
   }
 
   @Test func anotherKeyThatRunsInsideAMutationSendsItsOwnBody() async throws {

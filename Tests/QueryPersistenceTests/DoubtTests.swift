@@ -117,10 +117,10 @@ import Testing
     try await first.quit()
 
     let app = launch(isConnected: false)
-    #expect(app.store.outbox.map(\.replyStatus) == [422] && app.store.outbox.map(\.replyBody) == [body])
+    #expect(app.store.outbox.map(\.responseStatus) == [422] && app.store.outbox.map(\.responseBody) == [body])
     app.store.retry(id)
     await app.test.settle()
-    #expect(app.store.outbox.map(\.replyStatus) == [nil] && app.store.outbox.map(\.replyBody) == [nil])
+    #expect(app.store.outbox.map(\.responseStatus) == [nil] && app.store.outbox.map(\.responseBody) == [nil])
     app.store.discard(id)
     await app.test.settle()
     #expect(app.store.outbox == [])

@@ -30,9 +30,9 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
   /// An error itself does not outlive its launch.
   public let reason: String?
   /// The status code of the reply with which it failed, if the server sent one.
-  public let replyStatus: Int?
+  public let responseStatus: Int?
   /// The body of that reply, up to 1 MB, with credentials hidden.
-  public let replyBody: Data?
+  public let responseBody: Data?
   /// Whether it failed although the server may have applied it, as after a timeout.
   public let isInDoubt: Bool
   /// The ``id`` of each create that has yet to resolve a local `ServerID` which this mutation holds.
@@ -52,8 +52,8 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
     let waitReason = creates.isEmpty ? record.waitReason : "It waits for an id from \(creates)."
     reason = record.problem ?? row.failure?.reason ?? waitReason
     waitingFor = record.awaitedCreates.map(\.mutationID)
-    replyStatus = row.failure?.status
-    replyBody = row.failure?.body
+    responseStatus = row.failure?.status
+    responseBody = row.failure?.body
     isInDoubt = row.failure != nil && row.isInDoubt
     encodedKey = row.key
     encodedParameter = row.parameter
