@@ -60,6 +60,15 @@ import Testing
     #expect(observer.isPaused && observer.failureCount == 0)
   }
 
+  /// As Apple's systems throw a `URLError`.
+  @Test(arguments: [(NSURLErrorDomain, true), ("Other", false)])
+  func bridgedErrorSaysHowFarTheTryGot(domain: String, waits: Bool) async throws {
+    let app = launch()
+    app.server.update { $0.onDelivery = { _ in throw NSError(domain: domain, code: NSURLErrorCannotFindHost) } }
+    let observer = await order(in: app)
+    #expect(observer.isPaused == waits && observer.failureCount == (waits ? 0 : 1))
+  }
+
   @Test func restoredMutationTakesTheClientsDefaults() async throws {
     let first = launch(isConnected: false)
     await order(in: first)

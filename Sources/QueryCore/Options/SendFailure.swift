@@ -25,7 +25,16 @@ package enum SendOutcome: Equatable, Sendable {
 
 extension Error {
   /// This error, or else the one that it wraps, as a failure to send.
-  package var sendFailure: (any SendFailure)? { unwrapped.lazy.compactMap { $0 as? any SendFailure }.first }
+  package var sendFailure: (any SendFailure)? {
+    unwrapped.lazy.compactMap { $0 as? any SendFailure ?? $0.bridgedFailure }.first
+  }
+
+  /// On Apple's systems a `URLError` is thrown as an `NSError`, which has none of its conformances.
+  private var bridgedFailure: (any SendFailure)? {
+    let bridged = self as NSError
+    let code = bridged.domain == NSURLErrorDomain ? URLError.Code(rawValue: bridged.code) : nil
+    return code.flatMap { URLError($0) as? any SendFailure }
+  }
 }
 
 extension Error {
