@@ -183,4 +183,26 @@ import Testing
     async let second = world.client.fetchQuery(Single(id: 2))
     #expect(try await [first, second, Single(id: 3).run()] == [1, 1, 1])
   }
+
+  @Test func keyWithALocalIDIsFoundUnderTheServers() async {
+    struct Draft: Identifiable { let id: ServerID<Int> }
+    struct Create: CreatingMutationKey {
+      func run(parameter: Draft) async throws -> Draft { Draft(id: 7) }
+    }
+    struct Title: BatchedQueryKey {
+      typealias Output = String
+      let id: ServerID<Int>
+
+      static func run(batch: [Title]) async throws -> [Title: String] {
+        Dictionary(batch.compactMap(\.id.value).map { (Title(id: ServerID($0)), "Title \($0)") }) { $1 }
+      }
+    }
+    let draft = Draft(id: .local())
+    world.test.isConnected = false
+    MutationObserver(client: world.client, key: Create()).mutate(parameter: draft)
+    let titles = [draft.id, 3].map { world.observe(QueryRequest(Title(id: $0))) }
+    world.test.isConnected = true
+    await world.wait()
+    #expect(titles.map(\.data) == ["Title 7", "Title 3"])
+  }
 }

@@ -1,7 +1,7 @@
 extension BatchedQueryKey {
   /// Joins the batch that the current client is gathering. Outside a client's work, it runs a batch of this key alone.
   public func run() async throws -> Output {
-    guard let context = QueryContext.current else { return try await value(in: Self.run(batch: [self])) }
+    guard let context = QueryContext.current else { return try await require(Self.run(batch: [self])[self]) }
     return try await context.session.attachment(orAdopt: Batcher<Self>()).value(of: self, in: context)
   }
 }
@@ -88,7 +88,7 @@ private struct Batcher<Key: BatchedQueryKey>: SessionAttachment {
       for member in members { _ = components.waits.begin(member.caller, awaiting: context.call.job) }
     }
     let task = engine.spawn {
-      await context.run { await answer(members) }
+      await context.run { await answer(members, ids: engine.ids) }
       engine.transition { _ in context.call.isOpen = false }
     }
     for member in members { try? await member.departure.value() }
@@ -98,12 +98,16 @@ private struct Batcher<Key: BatchedQueryKey>: SessionAttachment {
     }
   }
 
-  private func answer(_ members: [Member]) async {
+  private func answer(_ members: [Member], ids: ResolvedIDs) async {
     var seen: Set<Key> = []
     let keys = members.map(\.key).filter { seen.insert($0).inserted }
     do {
       let result = try await Key.run(batch: keys)
-      for member in members { member.answer.resolve(Result { try member.key.value(in: result) }) }
+      for member in members {
+        // A key that was made with a local id may be in the result under the server's.
+        let value = result[member.key] ?? ids.resolving(.hash) { result[member.key] }
+        member.answer.resolve(Result { try member.key.require(value) })
+      }
     } catch {
       for member in members { member.answer.resolve(.failure(error)) }
     }

@@ -29,9 +29,9 @@ extension BatchedQueryKey {
   /// 100 keys.
   public static var maxBatchSize: Int { 100 }
 
-  /// The key's part of a batch's result.
-  func value(in result: [Self: Output]) throws -> Output {
-    guard let value = result[self] else { throw QueryError.missingFromBatch("\(self)") }
+  /// The key's part of a batch's result, which must be there.
+  func require(_ value: Output?) throws -> Output {
+    guard let value else { throw QueryError.missingFromBatch("\(self)") }
     return value
   }
 }
