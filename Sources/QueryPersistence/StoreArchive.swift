@@ -136,7 +136,7 @@ final class StoreArchive: Archive {
       if waitingFileCount.withLock({ $0 }) >= Self.mostWaitingFiles { scheduler.runAndWait { try? write() } }
       files = Result { try SubmittedFile.all(in: key, parameter: parameter) }
     }
-    let submitted = SubmittedFiles(id: id, folder: outbox.folder[id], files: files) { [weak self] job in
+    let submitted = SubmittedFiles(folder: outbox.folder[id], files: files) { [weak self] job in
       guard let self else { return }
       try await afterWrite { [outbox] in try job(outbox.contains(id)) }
     }

@@ -130,4 +130,19 @@ private struct Patch: HttpJsonMutationKey, DurableMutationKey {
     _ = try await test.client.mutate(Post(), parameter: "outer")
     #expect(stub.bodies == [Book.emmaJSON, "outer"])
   }
+
+  @Test func aBodyCanCarryTheIdempotencyKey() async throws {
+    struct Pay: HttpMutationKey, DurableMutationKey {
+      typealias Result = NoContent
+      static let persistentName = "pay"
+      var url: String { "/payments" }
+      func bodyData(for cents: Int) -> String { QueryContext.current?.idempotencyKey?.uuidString ?? "none" }
+    }
+    let stub = test.serve { _ in HTTPResponse(status: 204) }
+    test.client.persist(in: folder.url, mutations: [Pay.self])
+    let pay = MutationObserver(client: test.client, key: Pay())
+    try await pay.mutateAsync(parameter: 5)
+    let key = try #require(pay.mutationID?.uuidString)
+    #expect(stub.bodies == [key] && stub.sent("Idempotency-Key") == [key])
+  }
 }

@@ -76,7 +76,7 @@ struct MutationRunner {
 
   private func encodePayload(of mutation: Mutation) {
     guard let payload = mutation.payload, let encode = mutation.plan.encodePayload else { return }
-    let context = QueryContext(engine: engine, meta: mutation.plan.options.meta)
+    let context = QueryContext(engine: engine, meta: mutation.plan.options.meta, encoding: mutation.id)
     engine.spawn {
       await mutation.files?.waitForCopies()
       // If this fails, so will the first try, which reports the error.

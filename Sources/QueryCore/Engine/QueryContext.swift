@@ -15,20 +15,23 @@ public final class QueryContext: Sendable {
 
   let engine: Engine
   let call: Call
+  /// The durable mutation whose body it encodes, ahead of any try.
+  private let encodedMutation: UUID?
 
-  init(engine: Engine, call: Call) {
+  init(engine: Engine, call: Call, encoding encodedMutation: UUID? = nil) {
     self.engine = engine
     self.call = call
+    self.encodedMutation = encodedMutation
   }
 
   /// A context for work that belongs to no fetch or mutation. It starts now, in `session` or else the current one.
-  convenience init(engine: Engine, meta: QueryMeta? = nil, session: Session? = nil) {
+  convenience init(engine: Engine, meta: QueryMeta? = nil, session: Session? = nil, encoding mutation: UUID? = nil) {
     let call = engine.transition { components in
       // Work for a session that has ended counts as older than the clear which ended that.
       let job = Job(createdAt: session?.isCurrent == false ? 0 : components.transition.stamp())
       return Call(of: job, meta: meta, session: session ?? components.jobs.session)
     }
-    self.init(engine: engine, call: call)
+    self.init(engine: engine, call: call, encoding: mutation)
   }
 
   /// The number of this try, from 1.
@@ -40,8 +43,8 @@ public final class QueryContext: Sendable {
   /// The account whose store was open as the work began, by which to look up the right credentials.
   public var account: String? { session.account }
 
-  /// For a mutation, a value that is the same in each of its tries, and after a relaunch. Nil in a fetcher.
-  public var idempotencyKey: UUID? { (call as? MutationCall)?.mutation.id }
+  /// For a mutation, a value that is the same as its body is made, in each try, and after a relaunch. Nil in a fetcher.
+  public var idempotencyKey: UUID? { (call as? MutationCall)?.mutation.id ?? encodedMutation }
 
   /// Reports how much of this try is done, from 0 to 1, to the observers of its query or mutation.
   public func reportProgress(_ fraction: Double) {

@@ -8,9 +8,6 @@ package protocol FileCopies: Sendable {
 
 /// The files of a durable mutation that the client holds.
 package protocol MutationFiles: FileCopies {
-  /// The mutation's idempotency key.
-  var id: UUID { get }
-
   /// False if one could not be opened, for which the archive is going to reject the mutation.
   var areReadable: Bool { get }
 

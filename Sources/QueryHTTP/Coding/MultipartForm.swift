@@ -46,7 +46,7 @@ public struct MultipartForm: Sendable, ExpressibleByArrayLiteral {
 
   /// Every try of one mutation has the same boundary, and so the same bytes. Nobody can know it before the submission.
   func body() throws -> RequestBody {
-    let boundary = "boundary-\(QueryContext.current?.idempotencyKey ?? QueryFile.mutationFiles?.id ?? UUID())"
+    let boundary = "boundary-\(QueryContext.current?.idempotencyKey ?? UUID())"
     let pieces = try parts.flatMap { part -> [RequestBody.Piece] in
       [.bytes(Data("--\(boundary)\r\n\(try part.head())\r\n".utf8)), part.contents, .bytes(Data("\r\n".utf8))]
     }

@@ -50,7 +50,6 @@ final class SubmittedFiles: MutationFiles {
   /// Runs a job on the store's queue after every change so far, and tells it whether the mutation is in the outbox.
   typealias AfterWrite = @Sendable (_ job: @escaping @Sendable (_ isSaved: Bool) throws -> Void) async throws -> Void
 
-  let id: UUID
   let areReadable: Bool
   /// How many there were to copy.
   let count: Int
@@ -59,9 +58,8 @@ final class SubmittedFiles: MutationFiles {
   private let uncopied: Locked<Result<[SubmittedFile], any Error>>
   private let afterWrite: AfterWrite
 
-  init(id: UUID, folder: MutationFolder, files: Result<[SubmittedFile], any Error>, afterWrite: @escaping AfterWrite) {
+  init(folder: MutationFolder, files: Result<[SubmittedFile], any Error>, afterWrite: @escaping AfterWrite) {
     let count = try? files.get().count
-    self.id = id
     self.areReadable = count != nil
     self.count = count ?? 0
     self.folder = folder
