@@ -48,6 +48,77 @@ import Testing
     #expect(stage.text == ".")
   }
 
+  @Test func pendingMutationsShowWhatTheyStillWaitFor() async {
+    struct Draft: Identifiable { let id: ServerID<Int> }
+    struct Create: CreatingMutationKey {
+      func run(parameter: Draft) async throws -> Draft { Draft(id: 7) }
+    }
+    struct Link: MutationKey {
+      func run(parameter: [ServerID<Int>]) async throws {}
+    }
+    struct Waiting: View {
+      @PendingMutations(filter: .type(Link.self)) var links
+      var body: some View { Text("\(links.map(\.waitingFor.count))") }
+    }
+    let (stage, drafts) = (Stage(System(usesObservation: true)), [Draft(id: .local()), Draft(id: .local())])
+    stage.show { Waiting() }
+    for (draft, seconds) in zip(drafts, [1, 5]) {
+      stage.test.stubs.reply(to: Create(), with: .value(Draft(id: ServerID(seconds))).after(.seconds(seconds)))
+      MutationObserver(client: stage.client, key: Create()).mutate(parameter: draft)
+      await stage.settle()
+    }
+    MutationObserver(client: stage.client, key: Link()).mutate(parameter: drafts.map(\.id))
+    await stage.settle()
+    #expect(stage.text == "[2]")
+    await stage.wait(1)
+    #expect(stage.text == "[1]")
+  }
+
+  @Test func pendingMutationsAreNotListedAgainForFetchesOrProgress() async {
+    struct Sending: View {
+      @PendingMutations private var sending: [PendingMutation]
+      init(filter: MutationFilter) { _sending = PendingMutations(filter: filter) }
+      var body: some View { Text("\(sending.count)") }
+    }
+    let (stage, looks) = (Stage(System(usesObservation: true)), Locked(0))
+    let filter = MutationFilter.where { _ in
+      looks.withLock { $0 += 1 }
+      return true
+    }
+    stage.show { Sending(filter: filter) }
+    let upload = MutationObserver(
+      client: stage.client,
+      request: MutationRequest<Void, Void> { [clock = stage.test.clock] in
+        for step in 1...9 {
+          try await clock.sleep(for: .seconds(1))
+          QueryContext.current?.reportProgress(Double(step) / 10)
+        }
+      })
+    upload.mutate()
+    await stage.settle()
+    let before = looks.withLock { $0 }
+    let item = QueryObserver(client: stage.client, key: stage.key("a"))
+    item.subscribe()
+    await stage.wait(5)
+    #expect(stage.text == "1" && upload.progress == 0.5 && item.isSuccess)
+    #expect(looks.withLock { $0 } == before)
+  }
+
+  @Test(arguments: System.allCases) func rowsThatEachAskForTheirAuthorShareRequests(system: System) async {
+    struct Author: BatchedQueryKey {
+      typealias Output = String
+      let id: Int
+
+      static func run(batch: [Author]) async throws -> [Author: String] {
+        Dictionary(uniqueKeysWithValues: batch.map { ($0, "one of \(batch.count)") })
+      }
+    }
+    let stage = Stage(system)
+    stage.show { VStack { ForEach(0..<150, id: \.self) { Probe(Query(Author(id: $0))) } } }
+    await stage.settle()
+    #expect(stage.lines == Array(repeating: "one of 100", count: 100) + Array(repeating: "one of 50", count: 50))
+  }
+
   @Test func isFetchedAfterAppearCountsOnlyLaterFetchesOfThisKey() async {
     let stage = Stage(System(usesObservation: true))
     stage.client.setQueryData(stage.key("a"), data: "cached")

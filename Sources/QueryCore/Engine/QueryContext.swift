@@ -71,7 +71,7 @@ public final class QueryContext: Sendable {
     engine.transition(delivery) { components in
       guard call.job.call === call else { return }
       change(components)
-      if let mutation = call.job as? Mutation { components.mutations.publish(mutation) }
+      if let mutation = call.job as? Mutation { components.mutations.tellObserver(of: mutation) }
       guard let fetch = call.job as? Fetch else { return }
       components.transition.retire(fetch.entry.details.fetch)
       fetch.entry.details.fetch = fetch.activity

@@ -238,7 +238,7 @@ final class FetchScheduler {
     fetch.entry.details.fetch = fetch.activity
     if fetch.phase != .calling { cache.dropFailedInitialData(of: fetch.entry) }
     cache.publisher.publish(fetch.entry)
-    mailbox.activityDidChange()
+    mailbox.activityDidChange(.fetches)
   }
 
   // MARK: Waiting
@@ -427,7 +427,7 @@ final class FetchScheduler {
     cache.dropFailedInitialData(of: entry)
     cache.publisher.restartTimers(of: entry)
     cache.publisher.publish(entry)
-    mailbox.activityDidChange()
+    mailbox.activityDidChange(.fetches)
     let error = kind == .fetchFailed ? entry.details.failure?.error : nil
     cache.publisher.report(kind, of: entry, cause: fetch.cause, error: error)
     if kind != .fetchCancelled { events.fetchDidEnd(of: cache.publisher.describe(entry), error: error) }

@@ -79,7 +79,7 @@ final class MutationScheduler {
       if !isNewer { cancel(earlier) }
     }
     events.report(.submitted, of: mutation.pending)
-    mailbox.activityDidChange()
+    mailbox.activityDidChange(.mutations)
     if let id = mutation.createdID { didChange(id) }
     sendIfFirst(mutation)
   }
@@ -230,7 +230,7 @@ final class MutationScheduler {
       for waiter in dependencies.waiters(for: changedIDs[index]) where waiter.phase == .queued {
         dependencies.update(waiter)
         if waiter.isEnqueued { recordWait(of: waiter) }
-        mailbox.activityDidChange()
+        mailbox.activityDidChange(.mutations)
         sendIfFirst(waiter)
       }
       cache.localIDs.entries(holding: changedIDs[index]).forEach(fetches.localIDDidChange)
@@ -417,7 +417,7 @@ final class MutationScheduler {
     dependencies.removeAll()
     queue = MutationQueue()
     if let survivor { queue.register(survivor) }
-    mailbox.activityDidChange()
+    mailbox.activityDidChange(.mutations)
   }
 
   private func recordEnd(of mutation: Mutation, _ ending: ArchiveChange.Ending) {
@@ -434,8 +434,13 @@ final class MutationScheduler {
     }
   }
 
-  func publish(_ mutation: Mutation) {
-    mailbox.activityDidChange()
+  private func publish(_ mutation: Mutation) {
+    mailbox.activityDidChange(.mutations)
+    tellObserver(of: mutation)
+  }
+
+  /// For news that no list of mutations shows, such as progress.
+  func tellObserver(of mutation: Mutation) {
     guard mutation.receiver != nil else { return }
     mailbox.hasNews = true
     if !mutation.awaitsDelivery { undelivered.append(mutation) }

@@ -2,13 +2,14 @@
 @MainActor package final class ActivityObserver<Value: Equatable> {
   package let tracker: PropertyTracker = PropertyTracker()
 
+  private let kind: ActivityKind
   private var registration: (client: QueryClient, id: Stamp)?
   private var measure: (@MainActor (QueryClient) -> Value)?
   private var storedValue: Value
 
-  package init(_ idle: Value) { storedValue = idle }
+  package init(of kind: ActivityKind, idle: Value) { (self.kind, storedValue) = (kind, idle) }
 
-  deinit { ActivityObserver.end(registration) }
+  deinit { ActivityObserver.end(registration, of: kind) }
 
   package var value: Value {
     tracker.access(.data)
@@ -21,10 +22,10 @@
     let earlier = registration == nil ? nil : storedValue
     self.measure = measure
     if client !== registration?.client {
-      ActivityObserver.end(registration)
+      ActivityObserver.end(registration, of: kind)
       let id = client.engine.transition { components in
         let id = components.transition.stamp()
-        components.mailbox.setActivityListener({ [weak self] in self?.measureAgain() }, id: id)
+        components.mailbox.setActivityListener({ [weak self] in self?.measureAgain() }, of: kind, id: id)
         return id
       }
       registration = (client, id)
@@ -38,8 +39,8 @@
     tracker.change(.data) { storedValue = value }
   }
 
-  private nonisolated static func end(_ registration: (client: QueryClient, id: Stamp)?) {
+  private nonisolated static func end(_ registration: (client: QueryClient, id: Stamp)?, of kind: ActivityKind) {
     guard let (client, id) = registration else { return }
-    client.engine.transition { $0.mailbox.setActivityListener(nil, id: id) }
+    client.engine.transition { $0.mailbox.setActivityListener(nil, of: kind, id: id) }
   }
 }

@@ -1,3 +1,6 @@
+/// The running work that a view can follow.
+package enum ActivityKind: Sendable { case fetches, mutations }
+
 /// Work that waits for the main actor.
 ///
 /// Components keep their own lists of what has changed, and only say here that there is news. The state is read when
@@ -12,8 +15,8 @@ final class Mailbox {
 
   private var callbacks: [Callback] = []
   /// Those who count running fetches and mutations.
-  private var activityListeners: [Stamp: Callback] = [:]
-  private var hasActivityChanged: Bool = false
+  private var activityListeners: [ActivityKind: [Stamp: Callback]] = [:]
+  private var changedActivities: Set<ActivityKind> = []
 
   /// Runs `callback` with the next delivery, after the observers have their state.
   func post(_ callback: @escaping Callback) {
@@ -22,17 +25,20 @@ final class Mailbox {
   }
 
   /// A fetch or a mutation has started, paused or ended.
-  func activityDidChange() {
-    guard !activityListeners.isEmpty else { return }
+  func activityDidChange(_ kind: ActivityKind) {
+    guard activityListeners[kind]?.isEmpty == false else { return }
     hasNews = true
-    hasActivityChanged = true
+    changedActivities.insert(kind)
   }
 
   /// Nil removes the listener.
-  func setActivityListener(_ listener: Callback?, id: Stamp) { activityListeners[id] = listener }
+  func setActivityListener(_ listener: Callback?, of kind: ActivityKind, id: Stamp) {
+    activityListeners[kind, default: [:]][id] = listener
+  }
 
   func takeCallbacks() -> [Callback] {
-    defer { (callbacks, hasActivityChanged) = ([], false) }
-    return hasActivityChanged ? callbacks + activityListeners.values : callbacks
+    defer { (callbacks, changedActivities) = ([], []) }
+    guard !changedActivities.isEmpty else { return callbacks }
+    return callbacks + changedActivities.compactMap { activityListeners[$0] }.flatMap(\.values)
   }
 }

@@ -9,8 +9,8 @@
   /// The observer's `objectWillChange`, whose type this module does not know.
   package var publisher: AnyObject?
 
-  /// The subject behind the observer's `publisher`, likewise.
-  package var subject: AnyObject?
+  /// The observer's `publisher`, likewise.
+  package var statePublisher: Any?
 
   /// What else the view layer keeps with the observer.
   package var attachment: AnyObject?

@@ -13,7 +13,7 @@ import SwiftUI
 
   /// Counts the fetches that a filter picks, or all of them.
   public init(filter: QueryFilter? = nil, queryClient: QueryClient? = nil) {
-    activity = Activity(client: queryClient, idle: 0) { $0.fetchingCount(filter: filter) }
+    activity = Activity(of: .fetches, client: queryClient, idle: 0) { $0.fetchingCount(filter: filter) }
   }
 }
 
@@ -26,6 +26,6 @@ import SwiftUI
 
   /// Counts the mutations that a filter picks, or all of them.
   public init(filter: MutationFilter? = nil, queryClient: QueryClient? = nil) {
-    activity = Activity(client: queryClient, idle: 0) { $0.mutationCache.pendingCount(filter: filter) }
+    activity = Activity(of: .mutations, client: queryClient, idle: 0) { $0.mutationCache.pendingCount(filter: filter) }
   }
 }
