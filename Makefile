@@ -1,7 +1,7 @@
 CODE = Package.swift Sources Support Tests Examples
 STRICT = -Xswiftc -warnings-as-errors
 
-.PHONY: demo test setup build lint format bench size stress kill-test simulate docs
+.PHONY: demo test test-gitea setup build lint format bench size stress kill-test simulate docs
 .PHONY: check-ios check-api check-layers check-snippets check-consumer
 
 # Runs the example app against an embedded server. URL=… fetches a JSON address of yours instead.
@@ -11,6 +11,10 @@ demo: setup
 
 test: setup
 	swift test
+
+# Runs Examples/Issues against a real Gitea: the one on the PATH, or else conda-forge's.
+test-gitea: setup
+	Scripts/test-gitea $(ARGS)
 
 # Installs SQLite's headers where Linux lacks them.
 setup:

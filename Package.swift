@@ -16,6 +16,10 @@ import PackageDescription
       name: "QueryDevtoolsTests", dependencies: ["QueryDevtools", "QueryPersistence", "QueryTesting", "HeadlessHost"]),
     .testTarget(
       name: "BookshelfTests", dependencies: ["Bookshelf", "BookshelfServer", "QueryTesting", "HeadlessHost"]),
+    // Elsewhere this example needs a later system than the package does.
+    .target(
+      name: "Issues", dependencies: ["SwiftUIQuery", "QueryHTTP", "QueryPersistence"], path: "Examples/Issues/Sources"),
+    .testTarget(name: "IssuesTests", dependencies: ["Issues", "QueryTesting", "HeadlessHost"]),
   ]
 #else
   let swiftUI: [Target.Dependency] = []
