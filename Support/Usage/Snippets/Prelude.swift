@@ -31,6 +31,7 @@ public struct Draft: Codable, Hashable, Sendable {
 
 public enum API {
   public static func book(_ id: Int) async throws -> Book { Book(id: id, title: "Book \(id)", likes: 0) }
+  public static func books(_ ids: [Int]) async throws -> [Book] { [] }
   public static func shelf(page: Int) async throws -> Shelf { Shelf(books: [], hasMore: page < 3) }
   public static func search(_ term: String) async throws -> [Book] { [] }
   public static func like(_ id: Int) async throws -> Book { try await book(id) }
