@@ -115,11 +115,33 @@ import Testing
     #expect(model.entries[1].outline.first == "1000000 items")
   }
 
+  @Test func eachMutationSaysWhatItWaitsFor() async throws {
+    struct Row: Identifiable { var id: ServerID<Int> = .local() }
+    struct Make: CreatingMutationKey {
+      var retryLimit: Int { 1 }
+      func scope(for row: Row) -> MutationScope { "rows" }
+      func run(parameter: Row) throws -> Row { throw Refusal.rejected(reason: "no") }
+    }
+    test.isConnected = false
+    let draft = Row()
+    for row in [draft, Row()] { MutationObserver(client: test.client, key: Make()).mutate(parameter: row) }
+    MutationObserver(client: test.client, request: MutationRequest<Row, Void> { _ in }).mutate(parameter: draft)
+    await test.settle()
+    let create = try #require(model.mutations.first).id.uuidString.prefix(4)
+    #expect(
+      model.mutations.map(\.status) == [
+        "waiting for the network, scope rows", "waiting for its turn, scope rows", "waiting for Make #\(create)",
+      ])
+    test.isConnected = true
+    await test.settle()
+    #expect(model.mutations.first?.status == "waiting to retry, 1 failure, scope rows")
+  }
+
   @Test func aWaitingMutationIsListedAndCanBeCancelled() async {
     test.isConnected = false
     let call = test.start { [test] in try await test.client.mutate(Save(), parameter: "text") }
     await test.advance(by: .seconds(3))
-    #expect(model.mutations.map { [$0.status, $0.age, $0.note] } == [["waiting", "3 s ago", "text"]])
+    #expect(model.mutations.map { [$0.status, $0.age, $0.note] } == [["waiting for the network", "3 s ago", "text"]])
     #expect(model.outbox == nil)
     model.cancel(model.mutations[0])
     await #expect(throws: QueryError.cancelled) { try await call.value }

@@ -3,7 +3,7 @@ import Foundation
 /// Knows what has become of each local id, and which entries have one in their keys.
 final class LocalIDRegistry {
   /// What some local ids mean for a mutation or a query that holds them.
-  enum Verdict {
+  enum Verdict: Equatable {
     case proceed
     case wait
     case fail(QueryError)
@@ -12,8 +12,8 @@ final class LocalIDRegistry {
   let resolved: ResolvedIDs
   /// An id stays here until its create has settled, which is a moment after it is resolved.
   var creates: [LocalID: CreateStatus] = [:]
-  /// The edits of the creates that have been sent, each with the type of its result.
-  var sentCreates: [LocalID: (edits: EditSet, rowType: Any.Type)] = [:]
+  /// The edits of the creates that have been sent, each with the types in which its row is shown.
+  var sentCreates: [LocalID: (edits: EditSet, rowTypes: [Any.Type])] = [:]
 
   private let index: EntryIndex
   private var holders: [LocalID: Set<Entry>] = [:]

@@ -40,6 +40,7 @@ final class Components {
       transition: transition, timers: timers, jobs: jobs, device: device, mailbox: mailbox, cache: cache,
       fetches: fetches)
     waits = WaitGraph(fetches: fetches, mutations: mutations)
+    mutations.onLocalIDChange = live.localIDDidChange
   }
 
   // MARK: Time and the device

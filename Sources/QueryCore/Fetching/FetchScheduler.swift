@@ -7,12 +7,12 @@ final class FetchScheduler {
   /// How long views that appear after a failure are kept from fetching, unless one has drawn that failure sooner.
   private static let renderAllowance: Interval = Interval(.seconds(1))
 
-  private let transition: Transition
-  private let jobs: JobScheduler
-  private let device: DeviceState
+  let transition: Transition
+  let jobs: JobScheduler
+  let device: DeviceState
   private let mailbox: Mailbox
   private let events: EventHub
-  private let cache: Cache
+  let cache: Cache
   private var fetches: [Entry: Fetch] = [:]
 
   private(set) var rowLog: RowLog = RowLog()
@@ -92,38 +92,6 @@ final class FetchScheduler {
     publish(fetch)
   }
 
-  /// Pauses or fails a fetch whose key holds a local id that has not been resolved.
-  private func isStoppedByLocalIDs(_ fetch: Fetch) -> Bool {
-    switch cache.localIDs.verdict(on: fetch.entry.details.localIDs) {
-    case .proceed:
-      return false
-    case .wait:
-      pause(fetch)
-    case .fail(let error):
-      jobs.countFailure(of: fetch, error: error)
-      fail(fetch, with: error)
-    }
-    return true
-  }
-
-  /// Goes on with an entry's fetch, now that the create of an id in its key has come, ended or gone.
-  func localIDDidChange(in entry: Entry) {
-    if let fetch = fetch(of: entry) {
-      guard fetch.phase == .paused else { return }
-      // The create's reply has brought the data.
-      if entry.value != nil && fetch.history == .overwritten && !fetch.intent.addsPage {
-        return end(fetch, with: .success(entry.value), as: .fetchCancelled)
-      }
-      fetch.startedAt = transition.stamp()
-      return attempt(fetch)
-    }
-    guard let failure = entry.details.failure, QueryError.unresolvedID ~= failure.error else { return }
-    if case .fail = cache.localIDs.verdict(on: entry.details.localIDs) { return }
-    transition.retire(entry.details.failure.take())
-    cache.publisher.publish(entry)
-    if let source = entry.activeSource { request(FetchOrder(source: source, cause: .mutation), of: entry) }
-  }
-
   /// Tries the paused fetches that `isWanted` picks, oldest first.
   func resumePaused(where isWanted: (Fetch) -> Bool) {
     let paused = fetches.values.filter { $0.phase == .paused && isWanted($0) }
@@ -193,7 +161,7 @@ final class FetchScheduler {
   }
 
   /// With `keepingPage`, a page that was being fetched is asked for again afterwards.
-  private func restart(_ running: Fetch, _ order: FetchOrder, keepingPage: Bool = false) -> Fetch {
+  func restart(_ running: Fetch, _ order: FetchOrder, keepingPage: Bool = false) -> Fetch {
     let requeues = keepingPage && running.intent.addsPage
     if requeues {
       let page = FetchOrder(source: running.source, cause: running.cause, intent: running.intent)
@@ -221,7 +189,7 @@ final class FetchScheduler {
     if let held = fetch.heldAnswer.take() { transition.retire(value: held) }
   }
 
-  private func pause(_ fetch: Fetch) {
+  func pause(_ fetch: Fetch) {
     jobs.suspend(fetch, in: .paused)
     publish(fetch)
     cache.publisher.report(.fetchPaused, of: fetch.entry)
@@ -241,113 +209,7 @@ final class FetchScheduler {
     mailbox.activityDidChange(.fetches)
   }
 
-  // MARK: Waiting
-
-  /// Places an order, and enrols a task that will await it.
-  func wait(for order: FetchOrder, of entry: Entry, _ kind: Wait.Kind, caller: Call?) -> Wait {
-    let fetch = request(order, of: entry)
-    if let held = fetch.heldAnswer, !fetch.intent.addsPage || kind == .untilEnd || caller != nil {
-      return Wait(endedWith: .success(held.value))
-    }
-    let waiters = fetch.waiters
-    if caller != nil { waiters.includesJob = true }
-    // After reconnecting, refetches stay paused until queued mutations are sent. An awaited one cannot, as the caller may
-    // be one of those mutations.
-    if device.isOnline, let running = self.fetch(of: entry), running.phase == .paused { attempt(running) }
-    // It has failed without a try.
-    if fetch.phase == .finished { return Wait(endedWith: .failure(fetch.failureReason ?? QueryError.cancelled)) }
-    let promise: Promise<AnyValue?>
-    if kind == .untilEnd {
-      promise = waiters.untilEnd ?? Promise()
-      waiters.untilEnd = promise
-    } else if entry.details.fetch?.status == .paused {
-      return Wait(failingWith: .offline)
-    } else {
-      promise = waiters.untilEndOrPause ?? Promise()
-      waiters.untilEndOrPause = promise
-    }
-    if kind == .untilEnd { waiters.callerCount += 1 }
-    return Wait(for: promise, kind: kind, target: (entry, waiters), caller: caller)
-  }
-
-  /// Notes that a task has stopped waiting.
-  func withdraw(_ wait: Wait) {
-    guard wait.kind == .untilEnd, let (entry, waiters) = wait.target else { return }
-    waiters.callerCount -= 1
-    guard let fetch = fetch(of: entry), fetch.waiters === waiters, isAbandoned(fetch) else { return }
-    if fetch.phase == .paused || fetch.source.settings.cancelsWhenUnobserved { cancel(entry) }
-  }
-
-  /// Winds down the fetch of an entry whose last observer has left, unless somebody awaits it.
-  func didLoseObservers(of entry: Entry) {
-    guard let fetch = fetch(of: entry), isAbandoned(fetch) else { return }
-    let isIdle = fetch.phase == .debouncing || (fetch.phase == .paused && entry.value == nil)
-    if isIdle || fetch.source.settings.cancelsWhenUnobserved { cancel(entry) } else { fetch.mayRetry = false }
-  }
-
-  private func isAbandoned(_ fetch: Fetch) -> Bool { fetch.waiters.callerCount == 0 && !fetch.entry.isObserved }
-
   // MARK: Ending
-
-  /// Offers an answer to the cache. `commitOthers` makes the changes to other entries that go with it, if it enters.
-  func land(_ landing: Landing, of fetch: Fetch, commitOthers: () -> Void = {}) {
-    let entry = fetch.entry
-    fetch.phase = .concluding
-    if let held = fetch.heldAnswer { transition.retire(value: held) }
-    if landing.isOutdated {
-      _ = restart(fetch, FetchOrder(source: fetch.source, cause: fetch.cause, intent: fetch.intent))
-      return
-    }
-    if landing.doubt == .edited { cache.noteEdit(of: entry) }
-    if landing.doubt == .mutated { cache.invalidateAfterMutation(entry) }
-    guard let arrival = arrival(of: landing, for: fetch) else {
-      return end(fetch, with: .success(entry.value), as: .fetchCancelled)
-    }
-
-    // A page ends its entry's error, which may be all that shows that the other pages are out of date.
-    let hidesFailure = fetch.intent.addsPage && entry.mark != .none && entry.details.failure != nil
-    switch cache.receive(arrival, in: entry) {
-    case .commit:
-      commitOthers()
-      (entry.details.quietUntil, entry.details.answeredAt) = (.start, landing.call.stamp)
-      if landing.needsRefetch {
-        cache.markStale(entry)
-        entry.details.needsRefetch = true
-      }
-      if fetch.owesRefresh || hidesFailure { entry.details.needsRefetch = true }
-      end(fetch, with: .success(entry.value), as: .fetchSucceeded)
-      if !entry.hasFetch { refetchIfDue(entry, cause: .invalidation) }
-    case .hold:
-      fetch.heldAnswer = landing
-      transition.resolve(fetch.waiters.untilEnd.take(), with: .success(landing.value))
-      // Those who asked for a page wait on, or they would ask for the same one again and again.
-      if !fetch.intent.addsPage { resume(fetch.waiters, with: .success(landing.value)) }
-    case .drop where entry.isActive && (entry.value == nil || entry.details.needsRefetch && !entry.hasPendingEdits):
-      entry.details.needsRefetch = entry.details.needsRefetch && entry.hasPendingEdits
-      _ = restart(fetch, FetchOrder(source: fetch.source, cause: .mutation), keepingPage: true)
-    case .drop:
-      end(fetch, with: .success(fetch.intent.addsPage ? entry.value : landing.value), as: .fetchCancelled)
-    }
-  }
-
-  private func arrival(of landing: Landing, for fetch: Fetch) -> Arrival? {
-    var arrival = landing.arrival
-    let isPage = if case .patch(let isRefresh, _) = landing.answer { !isRefresh } else { false }
-    arrival?.origin = isPage ? .page(isUnedited: landing.isUnedited) : .answer(isUnedited: landing.isUnedited)
-    arrival?.stamp = fetch.startedAt
-    return arrival
-  }
-
-  /// Offers a held answer again. One that took app code to prepare has to be prepared anew before it can enter.
-  private func landHeldAnswer(of entry: Entry) {
-    guard let fetch = fetch(of: entry), var held = fetch.heldAnswer else { return }
-    if let plain = Landing(plain: held.answer, of: held.call, in: entry) { return land(plain, of: fetch) }
-    held.doubt = nil
-    guard let arrival = arrival(of: held, for: fetch), cache.decide(arrival, in: entry) == .commit else {
-      return land(held, of: fetch)
-    }
-    transition.afterUnlock(.landHeldAnswer(fetch))
-  }
 
   /// Deals with a failed try: waits for the next, or fails the fetch.
   func handle(_ error: any Error, of fetch: Fetch, verdict: RetryPolicy.Verdict) {
@@ -366,27 +228,6 @@ final class FetchScheduler {
     end(fetch, with: .failure(QueryError.cancelled), as: .fetchCancelled)
   }
 
-  /// Does what was put off for an entry's mutations, now that one has settled or paused.
-  func reconsider(_ entry: Entry, cause: FetchCause = .mutation) {
-    guard entry.isCached, entry.existingDetails != nil else { return }
-    // An answer that is still good lands first, so that its data shows while any refetch runs.
-    let landsFirst = fetch(of: entry).map { $0.history < .edited } ?? false
-    if landsFirst { landHeldAnswer(of: entry) }
-    refetchIfDue(entry, cause: cause)
-    if !landsFirst { landHeldAnswer(of: entry) }
-    if fetch(of: entry)?.phase != .calling { cache.dropFailedInitialData(of: entry) }
-    // Its collection may have fallen due while an edit kept it.
-    if entry.deadline == .never && !entry.isInUse { cache.publisher.restartTimers(of: entry) }
-  }
-
-  /// Invalidates an entry for a push. A fetch that is running lands, still stale, and one more follows.
-  func invalidateWithoutRestart(_ entry: Entry, cause: FetchCause) {
-    cache.invalidate(entry)
-    guard entry.isObserved else { return }
-    entry.details.needsRefetch = true
-    if !entry.hasFetch { refetchIfDue(entry, cause: cause) }
-  }
-
   /// Keeps a change to a row for the answers that are on their way.
   func log(_ change: RowLog.Change) {
     guard !fetches.isEmpty else { return }
@@ -394,19 +235,7 @@ final class FetchScheduler {
     if !forgotten.isEmpty { transition.retire(value: forgotten) }
   }
 
-  private func refetchIfDue(_ entry: Entry, cause: @autoclosure () -> FetchCause) {
-    guard entry.details.needsRefetch, !entry.hasPendingEdits else { return }
-    entry.details.needsRefetch = false
-    guard let source = entry.activeSource else { return }
-    let order = FetchOrder(source: source, cause: cause(), rule: .restart)
-    if let running = fetch(of: entry), running.intent.addsPage, !entry.layers.isEmpty {
-      _ = restart(running, order, keepingPage: true)
-    } else {
-      request(order, of: entry)
-    }
-  }
-
-  private func fail(_ fetch: Fetch, with error: any Error) {
+  func fail(_ fetch: Fetch, with error: any Error) {
     let (entry, details) = (fetch.entry, fetch.entry.details)
     transition.retire(details.failure)
     details.failure = Failure(error: error, date: transition.date, count: fetch.failureCount, intent: fetch.intent)
@@ -416,7 +245,7 @@ final class FetchScheduler {
     end(fetch, with: .failure(error), as: .fetchFailed)
   }
 
-  private func end(_ fetch: Fetch, with outcome: Result<AnyValue?, any Error>, as kind: QueryEvent.Kind) {
+  func end(_ fetch: Fetch, with outcome: Result<AnyValue?, any Error>, as kind: QueryEvent.Kind) {
     let entry = fetch.entry
     assert(fetches[entry] === fetch, "Only an entry's current fetch can end.")
     stop(fetch)
@@ -446,7 +275,7 @@ final class FetchScheduler {
     fetch.queuedPages = []
   }
 
-  private func resume(_ waiters: Waiters, with outcome: Result<AnyValue?, any Error>) {
+  func resume(_ waiters: Waiters, with outcome: Result<AnyValue?, any Error>) {
     transition.resolve(waiters.untilEnd, with: outcome)
     transition.resolve(waiters.untilEndOrPause, with: outcome)
   }

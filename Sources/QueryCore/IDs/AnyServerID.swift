@@ -28,10 +28,13 @@ package struct CreateStatus: Equatable, Sendable {
   package let name: String
   /// Why it failed for good. Nil while it may yet succeed.
   package var failure: String?
+  /// The server may have applied it, although it failed or has yet to succeed.
+  package var isInDoubt: Bool
 
-  package init(mutationID: UUID, name: String, failure: String? = nil) {
+  package init(mutationID: UUID, name: String, failure: String? = nil, isInDoubt: Bool) {
     self.mutationID = mutationID
     self.name = name
     self.failure = failure
+    self.isInDoubt = isInDoubt
   }
 }

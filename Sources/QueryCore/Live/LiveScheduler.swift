@@ -36,10 +36,14 @@ final class LiveScheduler {
 
   // MARK: Following
 
-  func follow(_ source: any LiveSource, as id: Stamp, didChange: @escaping Mailbox.Callback) -> SharedConnection {
+  func follow(
+    _ source: any LiveSource, holding localIDs: Set<LocalID>, as id: Stamp, didChange: @escaping Mailbox.Callback
+  ) -> SharedConnection {
     // A source that holds a NaN equals nothing, and would never be found again.
     let name = AnyHashable(source) == AnyHashable(source) ? AnyHashable(source) : AnyHashable(id)
-    let connection = connections[name] ?? SharedConnection(source: source, name: name, createdAt: transition.stamp())
+    let connection =
+      connections[name]
+      ?? SharedConnection(source: source, name: name, localIDs: localIDs, createdAt: transition.stamp())
     connections[name] = connection
     timers.cancel(connection)
     if connection.job.phase == .queued { attempt(connection.job) }
@@ -69,7 +73,11 @@ final class LiveScheduler {
 
   /// Starts the next run, or pauses or waits if it may not start yet.
   func attempt(_ job: LiveJob) {
-    if !device.isOnline || !device.isForeground {
+    let verdict = cache.localIDs.verdict(on: job.localIDs)
+    if case .fail(let error) = verdict {
+      jobs.suspend(job, in: .concluding)
+      setError(error, of: job)
+    } else if verdict == .wait || !device.isOnline || !device.isForeground {
       jobs.suspend(job, in: .paused)
     } else if transition.now < job.quietUntil {
       jobs.suspend(job, in: .waitingToRetry, for: job.quietUntil.interval(since: transition.now))
@@ -130,6 +138,15 @@ final class LiveScheduler {
     for job in all.map(\.job) where !job.hasFailed && (mayRun || job.phase != .queued) { restart(job) }
   }
 
+  /// The create of an id has come, ended or gone.
+  func localIDDidChange(_ id: LocalID) {
+    for job in connections.values.map(\.job) where job.localIDs.contains(id) && (job.phase == .paused || job.hasFailed)
+    {
+      setError(nil, of: job)
+      restart(job)
+    }
+  }
+
   /// Ends every run. What is still followed waits for a sign that the app has an account again.
   func didClear() {
     for connection in all {
@@ -138,7 +155,9 @@ final class LiveScheduler {
         continue
       }
       jobs.stop(connection.job)
-      connection.job = LiveJob(source: connection.source, name: connection.job.name, createdAt: transition.stamp())
+      connection.job = LiveJob(
+        source: connection.source, name: connection.job.name, localIDs: connection.job.localIDs,
+        createdAt: transition.stamp())
       publish(connection.job)
     }
   }

@@ -8,9 +8,9 @@ final class SharedConnection: Timed, @unchecked Sendable {  // Guarded by the en
   /// Its followers have been called for a change, and none has read it yet.
   var awaitsDelivery: Bool = false
 
-  init(source: any LiveSource, name: AnyHashable, createdAt: Stamp) {
+  init(source: any LiveSource, name: AnyHashable, localIDs: Set<LocalID>, createdAt: Stamp) {
     self.source = source
-    job = LiveJob(source: source, name: name, createdAt: createdAt)
+    job = LiveJob(source: source, name: name, localIDs: localIDs, createdAt: createdAt)
   }
 
   var state: LiveState {
@@ -30,6 +30,8 @@ final class LiveJob: Job, @unchecked Sendable {  // Guarded by the engine's lock
   let source: any LiveSource
   /// What its connection is found by.
   let name: AnyHashable
+  /// Those that its source holds. It runs only once they are resolved.
+  let localIDs: Set<LocalID>
   /// When the current run connected. Nil if it has not.
   var connectedAt: Instant?
   /// Why the last run ended, or a push was lost, until the next run connects.
@@ -41,8 +43,9 @@ final class LiveJob: Job, @unchecked Sendable {  // Guarded by the engine's lock
   /// The shortest wait between runs, if the server has named one.
   var retryDelay: Duration?
 
-  init(source: any LiveSource, name: AnyHashable, createdAt: Stamp) {
+  init(source: any LiveSource, name: AnyHashable, localIDs: Set<LocalID>, createdAt: Stamp) {
     self.source = source
+    self.localIDs = localIDs
     self.name = name
     super.init(createdAt: createdAt)
   }

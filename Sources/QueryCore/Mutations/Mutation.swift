@@ -36,6 +36,8 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   var outcome: Result<AnyValue, any Error>?
   /// Whether it is on the list of mutations whose observers have yet to hear of a change.
   var awaitsDelivery: Bool = false
+  /// What the outbox has been told that it waits for.
+  var recordedWait: MutationWait?
 
   // MARK: Local ids
 
@@ -70,19 +72,29 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
     super.init(createdAt: createdAt)
   }
 
-  /// It waits for the network, or for its turn.
   /// How old its reply may be. After a doubt, that can be the server's record of any earlier try.
   var earliestReplyAt: Stamp { isInDoubt ? 0 : sentAt ?? 0 }
+  /// It waits for the network, for its turn, or for a create.
   var isPaused: Bool { phase == .paused || phase == .queued }
   /// It is between tries, or before the first.
   var isWaiting: Bool { isPaused || phase == .waitingToRetry }
   var networkMode: NetworkMode { plan.options.networkMode ?? .online }
 
+  var wait: MutationWait? {
+    switch phase {
+    case .queued where !awaitedIDs.isEmpty: MutationWait(for: awaitedCreates)
+    case .queued: isEnqueued && !awaitsArchive ? .turn : nil
+    case .paused: deadline == .never ? .network : .retry
+    case .waitingToRetry: .retry
+    case .debouncing, .calling, .concluding, .finished: nil
+    }
+  }
+
   var pending: PendingMutation {
     var pending = PendingMutation(
       id: id, plan: plan, submittedAt: submittedAt, isPaused: isPaused, failureCount: failureCount,
       payload: defersPayload ? nil : payload)
-    pending.awaitedCreates = awaitedCreates
+    pending.wait = wait
     pending.files = files
     return pending
   }

@@ -34,7 +34,8 @@ final class MutationDependencies {
   /// Whether another create has resolved the plan's id, or may yet.
   func isDuplicate(_ plan: MutationPlan, id mutationID: UUID) -> Bool {
     guard let id = plan.localIDs?.created else { return false }
-    return registry.resolved.contains(id) || !mayDescribe(id, as: mutationID, isPending: true)
+    return registry.resolved.contains(id)
+      || registry.creates[id].map { $0.mutationID != mutationID && $0.failure == nil } == true
   }
 
   /// Why a mutation can never be sent, if so.
@@ -62,9 +63,14 @@ final class MutationDependencies {
     update(mutation)
     guard let id = use.created, let key = mutation.plan.key else { return }
     mutation.createdID = id
-    mutation.replacesFailedCreate = registry.creates[id].map { $0.mutationID != mutation.id } ?? false
+    if let failed = registry.creates[id], failed.mutationID != mutation.id {
+      mutation.replacesFailedCreate = true
+      // The server may have made it already, so `alreadyApplied` is asked first.
+      if failed.isInDoubt { mutation.isInDoubt = true }
+    }
     creators[id] = mutation
-    registry.creates[id] = CreateStatus(mutationID: mutation.id, name: "\(type(of: key))")
+    registry.creates[id] = CreateStatus(
+      mutationID: mutation.id, name: "\(type(of: key))", isInDoubt: mutation.isInDoubt)
     guard waiters[id] != nil else { return }
     isOutOfOrder = true
     if Self.reachable(from: prerequisites(of: mutation), by: prerequisites).contains(mutation) {
@@ -76,7 +82,6 @@ final class MutationDependencies {
   func update(_ mutation: Mutation) {
     stopWaiting(mutation, for: mutation.awaitedIDs.filter(registry.isReady))
     mutation.awaitedCreates = mutation.awaitedIDs.compactMap { registry.creates[$0] }
-      .sorted { $0.mutationID.uuidString < $1.mutationID.uuidString }
   }
 
   /// Notes that a mutation has gone to the end of its scope.
@@ -84,7 +89,8 @@ final class MutationDependencies {
 
   func didSend(_ mutation: Mutation) {
     guard let id = mutation.createdID, let key = mutation.plan.key as? any CreatingMutationKey else { return }
-    registry.sentCreates[id] = (mutation.edits, type(of: key).resultType)
+    let drafts = mutation.edits.edits.compactMap(\.row?.key).filter { $0.localID == id }
+    registry.sentCreates[id] = (mutation.edits, [type(of: key).resultType] + drafts.map(\.type))
   }
 
   /// Takes out a mutation that will not be sent any more, and returns the id that it was to create.
@@ -100,9 +106,8 @@ final class MutationDependencies {
 
   /// Takes the outbox's word for a create that is not with this client. Returns whether that is news.
   func describe(_ id: LocalID, as status: CreateStatus?, of mutationID: UUID) -> Bool {
-    let isPending = status.map { $0.failure == nil } ?? false
     guard creators[id] == nil, !registry.resolved.contains(id), registry.creates[id] != status,
-      mayDescribe(id, as: mutationID, isPending: isPending)
+      status != nil || registry.creates[id]?.mutationID == mutationID
     else { return false }
     registry.creates[id] = status
     return true
@@ -111,12 +116,6 @@ final class MutationDependencies {
   func removeAll() {
     (creators, waiters, isOutOfOrder) = ([:], [:], false)
     (registry.creates, registry.sentCreates) = ([:], [:])
-  }
-
-  /// An id has one create. Another may take its place only once that has failed.
-  private func mayDescribe(_ id: LocalID, as mutationID: UUID, isPending: Bool) -> Bool {
-    guard let known = registry.creates[id] else { return true }
-    return known.mutationID == mutationID || (known.failure != nil && isPending)
   }
 
   private func stopWaiting(_ mutation: Mutation, for ids: Set<LocalID>) {

@@ -6,23 +6,26 @@ import Foundation
 /// its end reaches the cache and the outbox in one transition, so that the disk never has one without the other. When
 /// the network returns, refetches wait for the mutations that were paused, or they would show the server as it was before.
 final class MutationScheduler {
-  private let transition: Transition
+  let transition: Transition
   private let jobs: JobScheduler
   private let device: DeviceState
-  private let mailbox: Mailbox
+  let mailbox: Mailbox
   private let events: EventHub
   private let journal: Journal
-  private let cache: Cache
-  private let fetches: FetchScheduler
+  let cache: Cache
+  let fetches: FetchScheduler
   private let subscriptions: SubscriptionRegistry
   private let settler: Settler
   private var undelivered: [Mutation] = []
   /// The local ids whose holders have yet to hear of a change. A list, so that a long chain of creates needs no deep stack.
-  private var changedIDs: [LocalID] = []
+  var changedIDs: [LocalID] = []
+  /// For those above this component who hold local ids.
+  var onLocalIDChange: (LocalID) -> Void = { _ in }
 
+  let recorder: OutboxRecorder
   let dependencies: MutationDependencies
   let queuedEdits: QueuedEdits
-  private(set) var queue: MutationQueue = MutationQueue()
+  var queue: MutationQueue = MutationQueue()
 
   init(
     jobs: JobScheduler, device: DeviceState, mailbox: Mailbox, events: EventHub, journal: Journal,
@@ -38,6 +41,7 @@ final class MutationScheduler {
     self.fetches = settler.fetches
     self.subscriptions = subscriptions
     self.settler = settler
+    recorder = OutboxRecorder(transition: settler.transition, journal: journal, localIDs: settler.cache.localIDs)
     queuedEdits = QueuedEdits(settler: settler)
     dependencies = MutationDependencies(registry: settler.cache.localIDs)
   }
@@ -61,18 +65,12 @@ final class MutationScheduler {
   func enqueue(_ mutation: Mutation, editing matches: LayerMatches) {
     // One that is going to be rejected takes nobody's place.
     let supersedes = mutation.plan.scope.supersedes && mutation.refusal == nil && mutation.files?.areReadable != false
-    if mutation.plan.localIDs != nil { recordLocalIDs(of: mutation) }
-    if mutation.isRestored {
-      queuedEdits.withdraw(mutation.id)
-    } else if mutation.isDurable {
-      journal.record(.mutationQueued(mutation.pending))
-    } else if supersedes {
-      journal.record(.scopeSuperseded(mutation.plan.scope))
-    }
+    if mutation.isRestored { queuedEdits.withdraw(mutation.id) }
     cache.layers.add(matches)
     // It takes its place first, so that cancelling the others starts none of them.
     let superseded = supersedes ? queue.members(of: mutation.plan.scope) : []
     queue.enqueue(mutation)
+    recorder.recordSubmission(of: mutation, supersedes: supersedes)
     for earlier in superseded.reversed() where earlier.isWaiting && !dependencies.isAwaited(earlier) {
       // One that another process queued is restored late, but is older than one that is only now being saved.
       let isNewer = mutation.isRestored && !earlier.isRestored && earlier.awaitsArchive
@@ -88,6 +86,7 @@ final class MutationScheduler {
   func release(_ mutation: Mutation) {
     guard mutation.awaitsArchive else { return }
     mutation.awaitsArchive = false
+    mailbox.activityDidChange(.mutations)
     sendIfFirst(mutation)
   }
 
@@ -112,6 +111,7 @@ final class MutationScheduler {
     mutation.sentAt = mutation.sentAt ?? transition.stamp()
     mutation.edits.state = .inFlight
     dependencies.didSend(mutation)
+    recorder.recordWait(of: mutation)
     publish(mutation)
     events.report(.sent, of: mutation.pending)
   }
@@ -128,7 +128,7 @@ final class MutationScheduler {
     if case .count = step { return false }
     _ = jobs.close(call)
     mutation.uncountedFailures += 1
-    recordTry(of: mutation, outcome: outcome)
+    recorder.recordTry(of: mutation, outcome: outcome)
     if case .pause(let longest) = step { pause(mutation, for: longest) }
     if case .retry(let delay) = step { retry(mutation, after: delay, error: error) }
     return true
@@ -139,12 +139,13 @@ final class MutationScheduler {
     _ = jobs.close(call)
     jobs.countFailure(of: call.mutation, error: error)
     call.mutation.uncountedFailures = 0
-    recordTry(of: call.mutation, outcome: .refused)
+    recorder.recordTry(of: call.mutation, outcome: .refused)
     retry(call.mutation, after: delay, error: error)
   }
 
   private func retry(_ mutation: Mutation, after delay: Interval, error: any Error) {
     jobs.suspend(mutation, in: .waitingToRetry, for: delay)
+    recorder.recordWait(of: mutation)
     publish(mutation)
     events.report(.retrying, of: mutation.pending, error: error)
   }
@@ -152,124 +153,28 @@ final class MutationScheduler {
   private func pause(_ mutation: Mutation, for longest: Interval) {
     jobs.suspend(mutation, in: .paused, for: longest)
     if mutation.sentAt != nil { mutation.edits.state = .paused }
+    recorder.recordWait(of: mutation)
     publish(mutation)
     events.report(.paused, of: mutation.pending)
     for entry in mutation.edits.entries { fetches.reconsider(entry) }
   }
 
-  private func sendIfFirst(_ mutation: Mutation) {
+  func sendIfFirst(_ mutation: Mutation) {
     guard mutation.phase == .queued, mutation.isEnqueued, !mutation.awaitsArchive else { return }
     if let error = dependencies.refusal(of: mutation) {
       failUnsent(mutation, with: error)
     } else if mutation.awaitedIDs.isEmpty && queue.leader(aheadOf: mutation) == nil {
       attempt(mutation)
-    } else if dependencies.isOutOfOrder {
-      sendHeldUpCreates()
+    } else {
+      recorder.recordWait(of: mutation)
+      if dependencies.isOutOfOrder { sendHeldUpCreates() }
     }
   }
 
-  private func makeCall(of mutation: Mutation) -> MutationCall {
+  func makeCall(of mutation: Mutation) -> MutationCall {
     MutationCall(
       of: mutation, session: jobs.session, deviceChangeCount: device.changeCount,
       archive: mutation.isDurable ? journal.archive : nil)
-  }
-
-  private func recordTry(of mutation: Mutation, outcome: SendOutcome) {
-    guard mutation.isDurable else { return }
-    let reason: String? = if case .notSent(let reason) = outcome { reason } else { nil }
-    journal.record(.mutationTried(mutation.id, isInDoubt: mutation.isInDoubt, waitReason: reason))
-  }
-
-  // MARK: Local ids
-
-  /// Fails a mutation if the create of an id that it holds has still not been submitted.
-  func stopExpectingCreates(for mutation: Mutation) {
-    mutation.expectsCreates = false
-    sendIfFirst(mutation)
-  }
-
-  /// Gives a waiting mutation what has been worked out for it with the ids that are resolved by now.
-  func replan(_ mutation: Mutation, as plan: MutationPlan, edits: EditSet, editing matches: LayerMatches) {
-    guard mutation.phase == .queued, plan.resolvedCount > mutation.plan.resolvedCount else { return }
-    cache.layers.replace(mutation.edits, with: edits, on: matches)
-    transition.retire(value: mutation.plan)
-    let changesScope = mutation.isEnqueued && plan.scope.name != mutation.plan.scope.name
-    let next = changesScope ? queue.dequeue(mutation) : nil
-    (mutation.plan, mutation.edits) = (plan, edits)
-    guard changesScope else { return }
-    queue.insert(mutation)
-    if isSuperseded(mutation) { cancel(mutation) }
-    next.map(sendIfFirst)
-  }
-
-  /// Gives a create's row the server's id, wherever its edits or the app have put it.
-  func showRenames(of create: Mutation) {
-    let edited = Array(create.edits.entries)
-    cache.layers.add(
-      create.renames.map { ($0, edited + ($0.edit.row.map { cache.rows.holders(of: $0.key.hash) } ?? [])) })
-  }
-
-  /// Lets what waits for a resolved id go.
-  func didResolve(_ id: LocalID) {
-    cache.localIDs.creates[id] = nil
-    didChange(id)
-  }
-
-  /// Takes the outbox's word for a create that is not with this client. Nil means that it was discarded.
-  func didLearn(of id: LocalID, status: CreateStatus?, mutationID: UUID) {
-    guard dependencies.describe(id, as: status, of: mutationID) else { return }
-    if status == nil { cancel(dependencies.dependents(of: id)) }
-    didChange(id)
-  }
-
-  private func didChange(_ id: LocalID) {
-    changedIDs.append(id)
-    guard changedIDs.count == 1 else { return }
-    var index = 0
-    while index < changedIDs.count {
-      for waiter in dependencies.waiters(for: changedIDs[index]) where waiter.phase == .queued {
-        dependencies.update(waiter)
-        if waiter.isEnqueued { recordWait(of: waiter) }
-        mailbox.activityDidChange(.mutations)
-        sendIfFirst(waiter)
-      }
-      cache.localIDs.entries(holding: changedIDs[index]).forEach(fetches.localIDDidChange)
-      index += 1
-    }
-    changedIDs = []
-  }
-
-  /// It is settled at once, so that the outbox has a chain's failures all or none. Only its callbacks need a task.
-  private func failUnsent(_ mutation: Mutation, with error: QueryError) {
-    (mutation.phase, mutation.refusal) = (.concluding, error)
-    transition.afterUnlock(.launch(makeCall(of: mutation)))
-    settle(mutation, with: .failure(error), Settlement())
-  }
-
-  /// A mutation that waits holds up its scope, but never a create without which it would wait for ever.
-  private func sendHeldUpCreates() {
-    for leader in queue.waitingLeaders {
-      guard let create = dependencies.create(heldUpBy: leader, in: queue), create.phase == .queued else { continue }
-      queue.moveToFront(create)
-      sendIfFirst(create)
-    }
-  }
-
-  /// The disk may have let go of ids that were resolved long ago, or before it was attached.
-  private func recordLocalIDs(of mutation: Mutation) {
-    if let id = mutation.createdID, mutation.replacesFailedCreate { journal.record(.createReplaced(id)) }
-    guard mutation.isDurable else { return }
-    guard !mutation.isRestored else { return recordWait(of: mutation) }
-    mutation.plan.localIDs?.needed.filter(cache.localIDs.isReady).forEach(recordResolution)
-  }
-
-  private func recordResolution(of id: LocalID) {
-    if let json = cache.localIDs.resolved.json(for: id) { journal.record(.idResolved(id, json, transition.date)) }
-  }
-
-  private func recordWait(of mutation: Mutation) {
-    guard mutation.isDurable else { return }
-    journal.record(.mutationWaits(mutation.id, for: mutation.awaitedCreates, scope: mutation.plan.scope))
   }
 
   // MARK: The network and the foreground
@@ -324,22 +229,21 @@ final class MutationScheduler {
       // For the entries that have been made since the id was resolved.
       if createdID != nil { showRenames(of: mutation) }
       settler.confirm(mutation, with: settlement)
-      recordEnd(of: mutation, .succeeded)
-      createdID.map(recordResolution)
+      recorder.recordEnd(of: mutation, .succeeded)
+      createdID.map(recorder.recordResolution)
       createdID.map(didResolve)
     case .failure(let error):
       settler.withdraw(mutation, isInDoubt: mutation.isInDoubt, with: settlement)
       // Kept as failed, it could be retried, and undo the newer one.
-      recordEnd(of: mutation, isSuperseded(mutation) ? .cancelled : .failed(error, isInDoubt: mutation.isInDoubt))
-      guard let createdID, let name = cache.localIDs.creates[createdID]?.name else { return }
-      let reason = settlement.reason ?? mutation.refusal?.description ?? ""
-      cache.localIDs.creates[createdID]?.failure = QueryError.cause(ofFailedCreate: name, reason: reason)
-      didChange(createdID)
+      recorder.recordEnd(
+        of: mutation, isSuperseded(mutation) ? .cancelled : .failed(error, isInDoubt: mutation.isInDoubt))
+      guard let createdID else { return }
+      didFail(toResolve: createdID, by: mutation, reason: settlement.reason ?? mutation.refusal?.description ?? "")
     }
   }
 
   /// Whether a newer mutation in its scope has taken its place. A create's place is never taken by what may need its id.
-  private func isSuperseded(_ mutation: Mutation) -> Bool {
+  func isSuperseded(_ mutation: Mutation) -> Bool {
     mutation.plan.localIDs?.created == nil
       && queue.members(of: mutation.plan.scope).drop { $0 !== mutation }.dropFirst()
         .contains { $0.plan.scope.supersedes }
@@ -360,11 +264,11 @@ final class MutationScheduler {
   /// and leaves it in doubt.
   func cancel(_ mutation: Mutation) {
     guard mutation.phase != .finished else { return }
-    if let id = mutation.createdID { cancel(dependencies.dependents(of: id).filter { $0 !== mutation }) }
+    if let id = mutation.createdID { cancel(together: dependencies.dependents(of: id).filter { $0 !== mutation }) }
     cancelAlone(mutation)
   }
 
-  private func cancel(_ dependents: [Mutation]) {
+  func cancel(together dependents: [Mutation]) {
     // All are stopped first, or the end of one would fail the next.
     for dependent in dependents { dependent.phase = .concluding }
     cache.layers.willWithdraw(dependents.map(\.edits))
@@ -378,7 +282,7 @@ final class MutationScheduler {
       for edit in mutation.plan.edits where journal.archive != nil { transition.afterUnlock(.markSavedRows(edit)) }
     }
     settler.withdraw(mutation, isInDoubt: mutation.isInDoubt || mutation.sentAt != nil)
-    recordEnd(of: mutation, .cancelled)
+    recorder.recordEnd(of: mutation, .cancelled)
     events.report(.cancelled, of: mutation.pending)
     finish(mutation, with: .failure(QueryError.cancelled))
     guard let createdID else { return }
@@ -418,10 +322,6 @@ final class MutationScheduler {
     queue = MutationQueue()
     if let survivor { queue.register(survivor) }
     mailbox.activityDidChange(.mutations)
-  }
-
-  private func recordEnd(of mutation: Mutation, _ ending: ArchiveChange.Ending) {
-    if mutation.isDurable { journal.record(.mutationEnded(mutation.id, ending)) }
   }
 
   // MARK: Observers

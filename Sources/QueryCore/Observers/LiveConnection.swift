@@ -104,9 +104,10 @@ extension QueryClient {
     let (engine, old) = (client.engine, state)
     state = .idle
     if isVisible, let source {
+      let localIDs = LocalID.all(in: source)
       (membership, state) = engine.transition(.deferred) { components in
         let id = components.transition.stamp()
-        let connection = components.live.follow(source, as: id) { [weak self] in self?.refresh() }
+        let connection = components.live.follow(source, holding: localIDs, as: id) { [weak self] in self?.refresh() }
         return (Membership(engine: engine, connection: connection, id: id), components.live.takeState(of: connection))
       }
     }

@@ -19,7 +19,7 @@ package struct LocalIDUse: Sendable {
 
 extension MutationPlan {
   /// Notes the local ids that it holds, if any. `replan` makes the same plan again.
-  mutating func findLocalIDs(replan: @escaping @Sendable () -> MutationPlan) {
+  mutating func findLocalIDs(replan: @escaping @Sendable (ResolvedIDs) -> MutationPlan) {
     guard let use = LocalIDUse(key: key, parameter: parameter.base) else { return }
     (localIDs, self.replan) = (use, replan)
     guard let id = use.created, let key = key as? any CreatingMutationKey else { return }
@@ -41,7 +41,7 @@ extension MutationPlan {
   func translated(by ids: ResolvedIDs) -> MutationPlan {
     var plan = self
     plan.resolvedCount = localIDs?.needed.count(where: ids.contains) ?? 0
-    if plan.resolvedCount > 0, let again = ids.resolving(.spelling, { replan?() }) {
+    if plan.resolvedCount > 0, let again = ids.resolving(.spelling, { replan?(ids) }) {
       (plan.scope, plan.edits, plan.invalidates) = (again.scope, again.edits, again.invalidates)
     }
     plan.edits = plan.edits.map { $0.translated(by: ids) }
@@ -50,4 +50,15 @@ extension MutationPlan {
 
   /// Whether an id that it needs has been resolved since it was translated.
   func isBehind(_ ids: ResolvedIDs) -> Bool { localIDs?.needed.count(where: ids.contains) ?? 0 > resolvedCount }
+}
+
+extension ResolvedIDs {
+  /// With the server's ids, so that a draft on screen names its parent as the parent's own row does by now. It stays as it
+  /// is unless `==` shows that coding changes nothing else.
+  func translated<Parameter>(parameter: Parameter) -> Parameter {
+    guard let original = parameter as? any Equatable else { return parameter }
+    // Nor can `==` tell that a file would lose track of its copy.
+    let copy = QueryFile.$willEncode.withValue({ _ in throw QueryError.cancelled }) { translated(parameter) }
+    return resolving(.equality) { original.isEqual(toValue: copy) } ? copy : parameter
+  }
 }

@@ -84,7 +84,7 @@ public struct MutationRequest<Parameter: Sendable, Value: Sendable>: Sendable {
       },
       tellKey: { await onSettled?($0.map { $0.open(Value.self) }, parameter) },
       tellCaller: callbacks.map { callbacks in { @MainActor in callbacks.tell($0.map { $0.open(Value.self) }) } })
-    if LocalID.isInUse { plan.findLocalIDs { self.plan(for: parameter, callbacks: nil) } }
+    if LocalID.isInUse { plan.findLocalIDs { self.plan(for: $0.translated(parameter: parameter), callbacks: nil) } }
     return plan
   }
 }
@@ -110,7 +110,7 @@ struct MutationPlan: Sendable {
   /// Nil if it holds no local id.
   var localIDs: LocalIDUse?
   /// Makes the plan again, once such an id has been resolved.
-  var replan: (@Sendable () -> MutationPlan)?
+  var replan: (@Sendable (ResolvedIDs) -> MutationPlan)?
   /// How many of the ids that it needs were resolved when it was made.
   var resolvedCount: Int = 0
 }

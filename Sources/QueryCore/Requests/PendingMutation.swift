@@ -25,12 +25,13 @@ public struct PendingMutation: Sendable, Identifiable {
 
   /// Nil if it holds no local id.
   package let localIDs: LocalIDUse?
-  package internal(set) var awaitedCreates: [CreateStatus] = []
+  /// Nil while it is being saved or sent.
+  package internal(set) var wait: MutationWait?
 
   private let boxedParameter: AnyValue
 
   /// The ``id`` of each create that has yet to resolve a local ``ServerID`` which this mutation holds.
-  public var waitingFor: [UUID] { awaitedCreates.map(\.mutationID) }
+  public var waitingFor: [UUID] { wait?.creates.map(\.mutationID) ?? [] }
 
   /// What the call passed.
   public var parameter: any Sendable { boxedParameter.base }

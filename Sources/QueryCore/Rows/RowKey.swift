@@ -21,6 +21,9 @@ package struct RowKey: Hashable, @unchecked Sendable, CustomStringConvertible { 
     self.id = id
   }
 
+  /// Nil unless its id is a local one.
+  var localID: LocalID? { (id.base as? any ResolvableID)?.localID }
+
   /// Itself and its aliases.
   var names: [RowKey] { [self] + aliases }
 

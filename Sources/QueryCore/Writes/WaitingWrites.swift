@@ -144,10 +144,10 @@ final class WaitingWrites {
         }
       }
     }
-    for (edits, rowType) in cache.localIDs.sentCreates.values where !edits.entries.isEmpty {
+    for (edits, rowTypes) in cache.localIDs.sentCreates.values where !edits.entries.isEmpty {
       // A row that nothing holds yet may be the one that is shown under its local id.
-      let rows = write.operations.compactMap(\.edit?.heldRow)
-      if rows.contains(where: { $0.type == rowType && cache.rows.reading(of: $0.hash) == nil }) { sets.append(edits) }
+      let unheld = write.operations.compactMap(\.edit?.heldRow).filter { cache.rows.reading(of: $0.hash) == nil }
+      if unheld.contains(where: { row in rowTypes.contains { $0 == row.type } }) { sets.append(edits) }
     }
     return sets.filter { $0.state == .inFlight }
   }

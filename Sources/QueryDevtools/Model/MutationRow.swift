@@ -17,9 +17,16 @@ package struct MutationRow: Identifiable, Sendable {
     let failures = mutation.failureCount > 0 ? Wording.count(mutation.failureCount, "failure") : nil
     // The library's own scope for the outbox is not one that the app named.
     let scope = mutation.scope.name.flatMap { $0.hasPrefix("SwiftUIQuery.") ? nil : "scope \($0)" }
-    let creates = mutation.awaitedCreates.map { "\($0.name) #\($0.mutationID.uuidString.prefix(4))" }
-    let waiting = creates.isEmpty ? "waiting" : "waiting for \(creates.joined(separator: " and "))"
-    status = [mutation.isPaused ? waiting : "sending", failures, scope].compactMap { $0 }.joined(separator: ", ")
+    let activity =
+      switch mutation.wait {
+      case .creates(let creates):
+        "waiting for " + creates.map { "\($0.name) #\($0.mutationID.uuidString.prefix(4))" }.joined(separator: " and ")
+      case .turn: "waiting for its turn"
+      case .network: "waiting for the network"
+      case .retry: "waiting to retry"
+      case nil: mutation.isPaused ? "waiting" : "sending"
+      }
+    status = [activity, failures, scope].compactMap { $0 }.joined(separator: ", ")
     age = Wording.age(of: mutation.submittedAt, at: now)
     note = Wording.briefData(mutation.parameter)
     canRetry = false

@@ -73,6 +73,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 
   func forgetAll() {
     (active, shown, claim) = ([], [], nil)
+    savedIDs.forgetAll()
     replaceRecords(with: [])
   }
 
@@ -123,6 +124,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 
   private func commit(_ plan: OutboxPlan) {
     for case .dequeue(let id) in plan.changes { folder[id].remove() }
+    for case .resolve(let resolution) in plan.changes { savedIDs.didSave(resolution) }
     updateRecords(by: plan)
     active.subtract(plan.ended)
     plan.interrupted.forEach(link.cancel)
@@ -132,29 +134,32 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
       leftForSender.formUnion(plan.submitted)
       shown.formUnion(plan.submitted)
       for id in plan.submitted { link.reject(id, error: error, keepingEdits: true) }
-      return reload()
+      return reload(isAfterOwnWrite: true)
     }
     active.formUnion(plan.submitted)
     // What is already on disk is older, and goes first.
-    if plan.needsReload || active.isEmpty { reload() }
+    if plan.needsReload || active.isEmpty { reload(isAfterOwnWrite: true) }
     link.release(plan.submitted)
   }
 
   /// Tells the list's followers only of what they can see, which leaves out the marks of each try.
   private func updateRecords(by plan: OutboxPlan) {
-    var changed: [(id: UUID, item: OutboxItem?)] = []
+    var changed: [UUID: OutboxItem?] = [:]
     for (id, record) in plan.updates {
       let item = record.map(OutboxItem.init)
-      if let old = records[id], OutboxItem(old) != item { changed.append((id, item)) }
+      if let old = records[id], OutboxItem(old) != item { changed.updateValue(item, forKey: id) }
       records[id] = record
     }
     let added = plan.added.compactMap { records[$0].map(OutboxItem.init) }
     guard !(changed.isEmpty && added.isEmpty) else { return }
     list.update { items in
-      for (id, item) in changed {
-        guard let index = items.firstIndex(where: { $0.id == id }) else { continue }
-        if let item { items[index] = item } else { items.remove(at: index) }
+      // In one pass, which ends with the last of them. Most are at the front.
+      var (start, end) = ([OutboxItem](), 0)
+      while !changed.isEmpty && end < items.count {
+        if let item = changed.removeValue(forKey: items[end].id) ?? .some(items[end]) { start.append(item) }
+        end += 1
       }
+      items.replaceSubrange(..<end, with: start)
       items += added
     }
   }
@@ -162,17 +167,21 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   // MARK: From the disk to the client
 
   /// Lists what is on disk, and gives the client whatever waits there: to send if it may, and otherwise to show.
-  func reload() {
+  ///
+  /// After its own write it reads the resolutions only if the rows show that another process has been at work.
+  func reload(isAfterOwnWrite: Bool = false) {
     // In this order, a wipe either shows in the backlog or makes the client refuse what is read.
     let era = link.era
     guard backlog.withLock({ $0.wipeTick == nil }) else { return }
     guard problems.reporting(recoverFromDeletion) != nil else { return }
     // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
     if active.isEmpty { claim = nil }
-    guard var waiting = problems.reporting({ try read(in: era) }), let era else { return }
+    guard var waiting = problems.reporting({ try read(in: era, withResolutions: !isAfterOwnWrite) }), let era else {
+      return
+    }
     // The last sender may have finished some of them just before it let go.
     if !waiting.isEmpty && claim == nil && takeClaim() && !isAsLastRead() {
-      waiting = problems.reporting { try read(in: era) } ?? []
+      waiting = problems.reporting { try read(in: era, withResolutions: true) } ?? []
     }
     savedIDs.describeCreates(in: records.values, except: active, era: era)
     let ids = Set(waiting.map(\.id))
@@ -189,12 +198,12 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   }
 
   /// Updates the records, and returns what waits to be sent and is not with the client.
-  private func read(in era: ArchiveLink.Era?) throws -> [RestoredMutation] {
+  private func read(in era: ArchiveLink.Era?, withResolutions: Bool) throws -> [RestoredMutation] {
     var waiting: [RestoredMutation] = []
     let rows = try problems.retryingAfterDamage(storage.outbox)
     // After the rows, so that a create which has left them is found among the resolutions.
     let isChangedByOthers = rows.count != records.count || rows.contains { records[$0.id] == nil }
-    if let era, try savedIDs.loadResolutions(again: isChangedByOthers, era: era) {
+    if let era, withResolutions || isChangedByOthers, try savedIDs.loadResolutions(era: era) {
       // The edits that are shown were worked out with the local ids.
       link.hideEdits(of: shown)
       shown = []
@@ -256,7 +265,8 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
   private func recoverFromDeletion() throws {
     guard !records.isEmpty else { return }
     if claim?.wasDeleted == true {
-      try storage.write(list.items.compactMap { records[$0.id] }.map { .enqueue($0.row) }, limits: .unlimited)
+      let rows: [StorageChange] = list.items.compactMap { records[$0.id] }.map { .enqueue($0.row) }
+      try storage.write(rows + savedIDs.resolutions.values.map { .resolve($0) }, limits: .unlimited)
       claim = storage.claimOutbox()
       problems.report(StoreError(.damaged, "The store at \(storage.location) was deleted. Its outbox was saved again."))
     } else if !storage.exists {

@@ -15,10 +15,10 @@ enum OutboxEvent: Sendable {
   case discarded(UUID)
   /// A mutation that is not durable was submitted in a `.latest` scope.
   case superseded(MutationScope)
-  case waits(UUID, for: [CreateStatus], scope: MutationScope)
+  case waits(UUID, for: MutationWait?, scope: MutationScope)
   case resolved(StoredResolution)
-  /// A new create has taken the place of the one that failed to resolve this id.
-  case createReplaced(LocalID)
+  /// A new create has taken the place of the one that failed to resolve this id. `by` is nil unless it is durable.
+  case createReplaced(LocalID, by: UUID?)
 
   var isSubmission: Bool { if case .submitted = self { true } else { false } }
   var addsFiles: Bool { if case .submitted(let new) = self { new.submittedFiles?.count ?? 0 > 0 } else { false } }
@@ -35,7 +35,7 @@ struct OutboxRecord {
   var waitReason: String?
   /// Nil if it holds no local id.
   var localIDs: LocalIDUse?
-  var awaitedCreates: [CreateStatus] = []
+  var wait: MutationWait?
 }
 
 extension OutboxRecord {
@@ -45,7 +45,7 @@ extension OutboxRecord {
   /// What it means for those that wait for it, if it is a create.
   var createStatus: CreateStatus {
     let cause = row.failure.map { QueryError.cause(ofFailedCreate: row.name, reason: $0.reason) }
-    return CreateStatus(mutationID: row.id, name: row.name, failure: cause)
+    return CreateStatus(mutationID: row.id, name: row.name, failure: cause, isInDoubt: row.isInDoubt)
   }
 }
 
@@ -91,12 +91,12 @@ struct OutboxPlanner {
     if mutation.scope.supersedes { supersedeFailures(in: mutation.scope) }
     plan.changes.append(.enqueue(row))
     plan.updates[row.id] = OutboxRecord(
-      row: row, scope: mutation.scope, localIDs: mutation.localIDs, awaitedCreates: named(mutation.awaitedCreates))
+      row: row, scope: mutation.scope, localIDs: mutation.localIDs, wait: named(mutation.wait))
     plan.added.append(row.id)
     new.insert(row.id)
   }
 
-  /// Submissions come through ``add(_:in:)``, once they have been encoded.
+  /// Submissions come through ``add(_:for:)``, once they have been encoded.
   mutating func apply(_ event: OutboxEvent) {
     switch event {
     case .encoded(let id, let payload):
@@ -107,6 +107,10 @@ struct OutboxPlanner {
     case .tried(let id, let isInDoubt, let waitReason) where isActive(id):
       setInDoubt(isInDoubt, id)
       update(id) { $0.waitReason = waitReason }
+    case .ended(let id, .failed(let error, _)) where isActive(id) && QueryError.duplicateCreate ~= error:
+      // Kept as failed, discarding it would take along what waits for the other create.
+      plan.ended.insert(id)
+      remove(id)
     case .ended(let id, .failed(let error, let isInDoubt)) where isActive(id):
       plan.ended.insert(id)
       setInDoubt(isInDoubt, id)
@@ -120,17 +124,17 @@ struct OutboxPlanner {
       plan.needsReload = true
     case .discarded(let id):
       discard(id)
-    case .waits(let id, let creates, let scope) where isActive(id):
-      let awaited = named(creates)
-      update(id) { ($0.awaitedCreates, $0.scope) = (awaited, scope) }
+    case .waits(let id, let wait, let scope) where isActive(id):
+      let wait = named(wait)
+      update(id) { ($0.wait, $0.scope) = (wait, scope) }
     case .resolved(let resolution):
       plan.changes.append(.resolve(resolution))
-    case .createReplaced(let localID):
+    case .createReplaced(let localID, let new) where new.map(isActive) != false:
       reviveDependents(of: localID)
       for id in holders(of: localID) where record(id)?.localIDs?.created == localID && !isActive(id) { remove(id) }
     case .superseded(let scope):
       supersedeFailures(in: scope)
-    case .submitted, .sending, .tried, .ended, .retried, .waits:
+    case .submitted, .sending, .tried, .ended, .retried, .waits, .createReplaced:
       break
     }
   }
@@ -158,7 +162,7 @@ struct OutboxPlanner {
 
   private mutating func setFailure(_ failure: StoredMutation.Failure?, of id: UUID) {
     plan.changes.append(.setFailure(id, failure))
-    update(id) { ($0.row.failure, $0.waitReason, $0.awaitedCreates) = (failure, nil, []) }
+    update(id) { ($0.row.failure, $0.waitReason, $0.wait) = (failure, nil, nil) }
     if failure != nil { failed.insert(id) }
   }
 
@@ -225,8 +229,9 @@ struct OutboxPlanner {
   }
 
   /// The outbox calls a create by its name on disk.
-  private func named(_ creates: [CreateStatus]) -> [CreateStatus] {
-    creates.map { record($0.mutationID)?.createStatus ?? $0 }
+  private func named(_ wait: MutationWait?) -> MutationWait? {
+    guard case .creates(let creates) = wait else { return wait }
+    return .creates(creates.map { record($0.mutationID)?.createStatus ?? $0 })
   }
 
   /// What to keep of an error.

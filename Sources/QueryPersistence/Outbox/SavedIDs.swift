@@ -8,8 +8,8 @@ struct SavedIDs {
 
   private let storage: any Storage
   private let link: ArchiveLink
-  /// That of the oldest resolution. Nil until they have been read.
-  private var oldestDate: Date?
+  /// Those that this process has read or written, for saving again if the store is deleted.
+  private(set) var resolutions: [LocalID: StoredResolution] = [:]
   private var described: [LocalID: CreateStatus] = [:]
 
   init(storage: any Storage, link: ArchiveLink) {
@@ -17,14 +17,15 @@ struct SavedIDs {
     self.link = link
   }
 
-  /// Reads them the first time, and `again` when another process may have added some. Returns whether any was new.
-  mutating func loadResolutions(again: Bool, era: ArchiveLink.Era) throws -> Bool {
-    guard again || oldestDate == nil else { return false }
-    let saved = try storage.resolutions()
-    oldestDate = saved.map(\.date).min() ?? .distantFuture
-    return !saved.isEmpty
-      && link.resolve(Dictionary(saved.map { ($0.localID, $0.serverID) }) { first, _ in first }, in: era)
+  /// Returns whether any was new to the client.
+  mutating func loadResolutions(era: ArchiveLink.Era) throws -> Bool {
+    resolutions = Dictionary(try storage.resolutions().map { ($0.localID, $0) }) { first, _ in first }
+    return !resolutions.isEmpty && link.resolve(resolutions.mapValues(\.serverID), in: era)
   }
+
+  mutating func didSave(_ resolution: StoredResolution) { resolutions[resolution.localID] = resolution }
+
+  mutating func forgetAll() { (resolutions, described) = ([:], [:]) }
 
   /// The client knows better of the `active` ones, which it has been given.
   mutating func describeCreates(in records: some Sequence<OutboxRecord>, except active: Set<UUID>, era: ArchiveLink.Era)
@@ -39,7 +40,7 @@ struct SavedIDs {
   }
 
   func prune(now: Date) throws {
-    guard let oldestDate, oldestDate < now - Self.gracePeriod else { return }
+    guard resolutions.values.contains(where: { $0.date < now - Self.gracePeriod }) else { return }
     try storage.write([.pruneResolutions(olderThan: now - Self.gracePeriod, now: now)], limits: .unlimited)
   }
 
@@ -48,8 +49,7 @@ struct SavedIDs {
     let creates = creates(in: records)
     guard !creates.isEmpty else { return }
     for (index, record) in records.enumerated() where record.row.failure == nil && !active.contains(record.row.id) {
-      records[index].awaitedCreates = (record.localIDs?.needed.compactMap { creates[$0] } ?? [])
-        .sorted { $0.mutationID.uuidString < $1.mutationID.uuidString }
+      records[index].wait = MutationWait(for: record.localIDs?.needed.compactMap { creates[$0] } ?? [])
     }
   }
 

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Reads the outbox's rows from the bytes of a database that SQLite refuses.
+/// Reads the outbox's rows, and the resolutions that they may need, from the bytes of a database that SQLite refuses.
 ///
 /// SQLite reaches a row only through the file's header, its schema and the table's inner pages, and will not open a
 /// file that is cut short. This looks at each page on its own, so damage costs only the rows that it touches. The
@@ -32,8 +32,14 @@ struct DamagedDatabase {
   /// Oldest first.
   var outbox: [StoredMutation] {
     var seen: Set<UUID> = []
-    return pages.values.flatMap(mutations).sorted { $0.position < $1.position }.map(\.mutation)
-      .filter { seen.insert($0.id).inserted }
+    return rows(StoredMutation.init).filter { seen.insert($0.id).inserted }
+  }
+
+  var resolutions: [StoredResolution] { rows(StoredResolution.init) }
+
+  /// No other table's rows have these types of columns, so a page need not be known to belong to the table.
+  private func rows<Row>(_ makeRow: ([Field]) -> Row?) -> [Row] {
+    pages.values.flatMap { rows(in: $0, makeRow) }.sorted { $0.position < $1.position }.map(\.row)
   }
 
   /// Replaces pages with their newer copies in the write-ahead log.
@@ -54,8 +60,7 @@ struct DamagedDatabase {
     pages = pages.filter { $0.key <= committedPageCount }
   }
 
-  /// No other table's rows have the outbox's types of columns, so the page need not be known to belong to it.
-  private func mutations(in page: Data) -> [(position: Int, mutation: StoredMutation)] {
+  private func rows<Row>(in page: Data, _ makeRow: ([Field]) -> Row?) -> [(position: Int, row: Row)] {
     var header = ByteReader(page)
     guard header.integer(1) == Self.tableLeafPage, header.bytes(2) != nil, let count = header.integer(2),
       header.bytes(3) != nil
@@ -64,9 +69,9 @@ struct DamagedDatabase {
       guard let offset = header.integer(2) else { return nil }
       var cell = ByteReader(page.dropFirst(offset))
       guard let size = cell.varint(), let position = cell.varint(), let record = record(of: size, from: &cell),
-        let mutation = Self.fields(of: record).flatMap(StoredMutation.init)
+        let row = Self.fields(of: record).flatMap(makeRow)
       else { return nil }
-      return (position, mutation)
+      return (position, row)
     }
   }
 

@@ -207,7 +207,10 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
         let mutations = damaged.outbox
         let fresh = try connectWriter()
         try fresh.execute("PRAGMA synchronous = FULL")
-        try fresh.transaction(writing: true) { for mutation in mutations { try fresh.apply(.enqueue(mutation)) } }
+        try fresh.transaction(writing: true) {
+          for mutation in mutations { try fresh.apply(.enqueue(mutation)) }
+          for resolution in damaged.resolutions { try fresh.apply(.resolve(resolution)) }
+        }
         let lost = expected.flatMap { $0 >= mutations.count ? "\($0 - mutations.count)" : nil } ?? "any others"
         return StoreError(
           .damaged,

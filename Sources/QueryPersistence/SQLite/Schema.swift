@@ -148,6 +148,6 @@ enum Schema {
     ALTER TABLE outbox ADD COLUMN mismatch TEXT;
     ALTER TABLE outbox ADD COLUMN checksum INTEGER;
 
-    CREATE TABLE resolutions (local_id TEXT PRIMARY KEY, server_id BLOB NOT NULL, used_at REAL NOT NULL) WITHOUT ROWID;
+    CREATE TABLE resolutions (local_id TEXT NOT NULL UNIQUE, server_id BLOB NOT NULL, used_at REAL NOT NULL);
     """
 }

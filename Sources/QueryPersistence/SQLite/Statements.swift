@@ -68,9 +68,7 @@ extension Connection {
   }
 
   func resolutions() throws -> [StoredResolution] {
-    try rows("SELECT local_id, server_id, used_at FROM resolutions") { row in
-      LocalID(text: row.text(0)).map { StoredResolution(localID: $0, serverID: row.data(1), date: row.date(2)) }
-    }.compactMap { $0 }
+    try rows("SELECT * FROM resolutions") { StoredResolution($0.fields) }.compactMap { $0 }
   }
 
   func apply(_ change: StorageChange) throws {
@@ -218,6 +216,16 @@ extension StoredMutation {
       id: id, name: name, key: key, parameter: parameter, queuedAt: Date(timeIntervalSinceReferenceDate: queuedAt),
       failure: failure, isInDoubt: column(7).integer != 0, payload: column(10).data, mismatch: column(11).text,
       checksum: column(12).integer)
+  }
+}
+
+extension StoredResolution {
+  /// Reads the table's columns in their order.
+  init?(_ fields: [Field]) {
+    guard fields.count == 3, let id = fields[0].text.flatMap(LocalID.init(text:)), let serverID = fields[1].data,
+      let date = fields[2].real
+    else { return nil }
+    self.init(localID: id, serverID: serverID, date: Date(timeIntervalSinceReferenceDate: date))
   }
 }
 

@@ -104,6 +104,33 @@ import Testing
       app.store.outbox.isEmpty && list.isFetching && list.data?.map(\.id) == [1, 2] && forum.titles == ["old", "a"])
   }
 
+  @Test(arguments: styles) func aDraftNamesItsParentAsTheParentsRowDoes(create: Forum.Open) async throws {
+    app.open("b", under: app.open("a", with: create), with: create)
+    let children = list.history { topics in
+      topics.filter { child in topics.contains { $0.id == child.parent } }.map(\.title)
+    }
+    await app.wait(60)
+    #expect(children.value == [["b"]])
+  }
+
+  @Test func aPushThatOutrunsTheReplyReachesTheRowAsAnotherType() async throws {
+    struct Summary: Identifiable, Equatable { var id: Forum.ID, title: String }
+    struct Open: CreatingMutationKey {
+      func run(parameter draft: Forum.Topic) async throws -> Forum.Topic {
+        try await Forum.Open().run(parameter: draft)
+      }
+      func optimisticUpdate(for draft: Forum.Topic, in cache: inout OptimisticEdits) {
+        cache.insertRow(Summary(id: draft.id, title: draft.title), into: .key("summaries"), at: .end)
+      }
+    }
+    app.client.setQueryData(key: "summaries", data: [Summary]())
+    app.mutate(Open(), Forum.Topic(title: "a"))
+    await app.wait(0.5)
+    app.client.write { $0.replaceRow(Summary(id: 2, title: "pushed")) }
+    await app.wait(1)
+    #expect(app.client.getQueryData(key: "summaries", as: [Summary].self) == [Summary(id: 2, title: "pushed")])
+  }
+
   @Test func eitherIDReachesTheRow() async throws {
     let draft = app.open("a")
     await app.wait(60)

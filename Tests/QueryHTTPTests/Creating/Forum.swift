@@ -29,10 +29,25 @@ final class Forum: Sendable {
     var refused: Set<String> = []
     /// How many more creates are applied, and then lose their connection.
     var lostReplies = 0
+    var killCount = 0
   }
 
   let state = Locked(State())
   let folder = Folder()
+
+  /// Where the next launch finds its store.
+  var directory: URL { folder.url.appending(path: "\(state.value.killCount)") }
+
+  /// Gives the next launch the store's files as they are now, which is what a kill would leave.
+  func kill() throws {
+    let old = directory.appending(path: "default")
+    state.withLock { $0.killCount += 1 }
+    let new = directory.appending(path: "default")
+    try FileManager.default.createDirectory(at: new, withIntermediateDirectories: true)
+    for name in try FileManager.default.contentsOfDirectory(atPath: old.path) where name != "sender" {
+      try FileManager.default.copyItem(at: old.appending(path: name), to: new.appending(path: name))
+    }
+  }
 
   var titles: [String] { state.withLock { $0.topics.map(\.title) } }
   var requests: [String] { state.withLock { $0.requests } }
@@ -141,6 +156,15 @@ extension Forum {
     }
   }
 
+  struct Attach: HttpMutationKey, DurableMutationKey {
+    struct Input: Codable { let topic: ID, file: QueryFile }
+    typealias Result = NoContent
+    static let persistentName = "attach"
+
+    func url(for input: Input) -> String { "/topics/\(input.topic)/comments" }
+    func bodyData(for input: Input) -> MultipartForm { [.text("topic", "\(input.topic)"), .file("file", input.file)] }
+  }
+
   /// It is not durable, and holds its id in its key.
   struct Like: HttpMutationKey {
     typealias Result = NoContent
@@ -167,6 +191,7 @@ extension Forum {
     let store: QueryStore
 
     var client: QueryClient { test.client }
+    var reasons: [String?] { store.outbox.map(\.reason) }
     var statuses: [OutboxItem.Status] { store.outbox.map(\.status) }
 
     init(_ forum: Forum, isConnected: Bool = true, account: String? = nil, day: Int = 0, sends: Bool = true) {
@@ -179,7 +204,8 @@ extension Forum {
       }
       test.client.http.encoder.outputFormatting = .sortedKeys
       store = test.client.persist(
-        account: account, in: forum.folder.url, mutations: [Open.self, Comment.self], options: .init(sendsOutbox: sends)
+        account: account, in: forum.directory, mutations: [Open.self, Comment.self, Attach.self],
+        options: .init(sendsOutbox: sends)
       )
     }
 

@@ -55,6 +55,46 @@ import Testing
     #expect(app.store.outbox.map(\.reason) == [nil] && app.store.outbox[0].waitingFor == [])
   }
 
+  @Test func andAlsoTheNetworkItsScopeOrItsNextTry() async throws {
+    let (network, turn) = ("It waits for the network.", "It waits for an earlier mutation of its scope.")
+    let before = Forum.App(forum, isConnected: false)
+    before.comment("hi", on: before.open("a", with: .init(retryLimit: 1)).id, queue: "forum")
+    before.open("b")
+    await before.wait()
+    #expect(before.reasons == [network, #"It waits for an id from "open-topic"."#, turn])
+    try await before.quit()
+
+    let app = Forum.App(forum, isConnected: false)
+    await app.wait()
+    #expect(app.reasons == before.reasons)
+    forum.state.withLock { $0.lostReplies = 1 }
+    await app.reconnect(for: 0.5)
+    #expect(app.reasons.first == .some(nil))
+    await app.wait(0.6)
+    #expect(app.reasons.first == "It waits to be tried again.")
+    while app.reasons.count == 3 { await app.wait(0.5) }
+    #expect(app.reasons == [nil, turn])
+  }
+
+  @Test func aLiveSourceWaitsToo() async throws {
+    struct Watch: LiveSource {
+      let topic: Forum.ID
+      var covers: [QueryFilter] { [] }
+      func run(_ channel: LiveChannel) async throws { _ = try await Forum.Comments(topic: topic).run() }
+    }
+    forum.refuse("a")
+    let app = Forum.App(forum)
+    let live = app.client.follow(Watch(topic: app.open("a").id))
+    await app.wait(0.5)
+    #expect(live.status == .paused)
+    await app.wait(60)
+    #expect(live.status == .failed && live.error as? QueryError == .unresolvedID && forum.reads.isEmpty)
+    forum.refuse()
+    app.store.retry(app.store.outbox[0].id)
+    await app.wait(1.5)
+    #expect(forum.reads == ["/topics/2/comments"] && live.error == nil)
+  }
+
   @Test func aWaitingMutationHoldsUpItsScope() async throws {
     let app = Forum.App(forum)
     app.comment("first", on: app.open("a").id, queue: "comments")
@@ -239,7 +279,7 @@ import Testing
     let app = Forum.App(forum, account: "ada")
     let draft = app.open("a")
     await app.wait(60)
-    app.client.persist(account: "bob", in: forum.folder.url)
+    app.client.persist(account: "bob", in: forum.directory)
     await #expect(throws: QueryError.unresolvedID) { try await app.client.mutate(Forum.Like(topic: draft.id)) }
   }
 
