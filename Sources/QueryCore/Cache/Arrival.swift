@@ -1,5 +1,3 @@
-import Foundation
-
 /// Whatever changes an entry's value. It is prepared outside the lock, and ``Cache/receive(_:in:)`` is its one way in.
 struct Arrival {
   enum Origin {
@@ -95,17 +93,17 @@ struct Arrival {
   /// hold any later change. Nil is now.
   var stamp: Stamp?
   /// When the value was the server's. Nil is now.
-  var date: Date?
+  var date: WallTime?
   /// The confirmed edits that have become part of its value.
   var absorbedLayers: [Layer] = []
   /// It differs from the entry's value only by those, so what observers see need not be worked out again.
   var showsNoChange: Bool = false
 
-  init(_ origin: Origin, _ revision: Revision, stamp: Stamp? = nil, date: Date? = nil) {
+  init(_ origin: Origin, _ revision: Revision, stamp: Stamp? = nil, date: WallTime? = nil) {
     self.init(origin, content: .value(revision), stamp: stamp, date: date)
   }
 
-  init(_ origin: Origin, content: Content, stamp: Stamp? = nil, date: Date? = nil) {
+  init(_ origin: Origin, content: Content, stamp: Stamp? = nil, date: WallTime? = nil) {
     self.origin = origin
     self.content = content
     self.stamp = stamp
@@ -113,7 +111,7 @@ struct Arrival {
   }
 
   init(_ saved: SavedValue, revision: Revision) {
-    self.init(.saved(saved.mark), revision, date: saved.date)
+    self.init(.saved(saved.mark), revision, date: WallTime(saved.date))
   }
 }
 

@@ -1,5 +1,3 @@
-import Foundation
-
 /// The entries in memory, and the one door through which their values change.
 ///
 /// Whatever brings data is an ``Arrival``. ``ArrivalRules`` decides whether it enters, and what enters is always followed
@@ -106,9 +104,9 @@ final class Cache {
   }
 
   /// Gives an entry the age and mark of new data, which ends its error.
-  private func renew(_ entry: Entry, asOf date: Date?, mark: Mark) {
-    let today = transition.date
-    let age = date.map(today.timeIntervalSince) ?? 0
+  private func renew(_ entry: Entry, asOf date: WallTime?, mark: Mark) {
+    let today = WallTime(transition.date)
+    let age = date.map(today.seconds) ?? 0
     entry.updatedOn = date ?? today
     entry.updatedAt = age == 0 ? transition.now : transition.now - Interval(seconds: age)
     // A date in the future says nothing of the value's age.

@@ -1,5 +1,3 @@
-import Foundation
-
 /// What the cache holds for one key and one type of data. Its timer is its collection.
 ///
 /// Only what every entry needs is stored here. The rest is in ``Details``, made on first use.
@@ -11,6 +9,8 @@ class Entry: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   final var isArchived: Bool = false
   /// Whether ``RowIndex`` follows the rows of its value.
   final var isRowIndexed: Bool = false
+  /// Whether an updater has ever run on it, and so may be the one who writes it.
+  final var hasHadUpdater: Bool = false
   final let keyHash: Int
   final let kind: AnyValue.Type
   /// The server's value, beneath any optimistic edits. Only ``Cache`` changes it.
@@ -19,12 +19,10 @@ class Entry: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   /// When the value was the server's, on the monotonic clock, which measures its age.
   final var updatedAt: Instant = .start
   /// The same moment on the calendar, for apps and the disk.
-  final var updatedOn: Date = .distantPast
+  final var updatedOn: WallTime = .distantPast
   final var gcTime: Interval = .zero
   /// Its key's path, once the index has needed it.
   final var path: QueryPath?
-  /// The next entry whose key has the same hash.
-  final var nextInTable: Entry?
   final var existingDetails: Details?
 
   fileprivate init(keyHash: Int, kind: AnyValue.Type) {
@@ -130,7 +128,7 @@ extension Entry {
 
     /// What a reset restores.
     var initialData: QueryDefinition.InitialData?
-    var initialDataDate: Date = .distantPast
+    var initialDataDate: WallTime = .distantPast
     /// It has been removed from under its observers, whose initial data would bring back what that took away.
     var refusesInitialData: Bool = false
     /// The value is initial data that holds the edit of a mutation which has failed.

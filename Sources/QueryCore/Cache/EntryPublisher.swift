@@ -5,12 +5,12 @@ final class EntryPublisher {
     /// It comes along so that it is not released under the lock.
     let entry: Entry
     let snapshot: EntrySnapshot
-    let receivers: [(any SubscriptionReceiver)?]
+    let receivers: [any SubscriptionReceiver]
 
     fileprivate init(of entry: Entry, snapshot: EntrySnapshot) {
       self.entry = entry
       self.snapshot = snapshot
-      receivers = entry.subscriptions.map { $0.receiver }
+      receivers = entry.subscriptions.compactMap { $0.receiver }
     }
   }
 
@@ -163,7 +163,7 @@ final class EntryPublisher {
     // An error does not outlive its launch, but the staleness that it causes does. Nor does a push that waits.
     let isBehind = entry.existingDetails.map { $0.failure != nil || $0.waitingWriteCount > 0 } ?? false
     return SavedValue(
-      base: revision, confirmedEdits: edits, date: entry.updatedOn, mark: max(entry.mark, isBehind ? .stale : .none),
+      base: revision, confirmedEdits: edits, date: entry.updatedOn.date, mark: max(entry.mark, isBehind ? .stale : .none),
       tags: entry.tags)
   }
 

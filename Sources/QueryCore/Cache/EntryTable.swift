@@ -1,8 +1,16 @@
-/// The entries of one key type.
+/// The entries of one key type, in a hash table with linear probing.
 ///
-/// They are filed under their key's hash rather than the key. That stores each key once, lets one key hold two types of
-/// data, and cannot trap on a key whose `==` and `hash` disagree.
+/// A `Dictionary` by key would store each key twice, could not hold one key under two types of data, and would trap on a
+/// key whose `==` and `hash` disagree. One by hash has to hash twice, which measures a quarter slower for a read.
 final class EntryTable {
+  /// The hash is beside the entry, so that probing and growing touch no other entry's memory.
+  private struct Slot {
+    var hash: Int = 0
+    var entry: Entry?
+  }
+
+  private static var minimumCapacity: Int { 8 }
+
   /// Whether its keys are ``QueryKey``s, which can have options of their own.
   let declaresOptions: Bool
   /// The kind of data that its keys fetch, if they fetch themselves.
@@ -12,8 +20,9 @@ final class EntryTable {
   /// False once its keys are known to have no options that depend on the data.
   var mayChooseOptions: Bool
 
-  /// The first entry with each hash. The rest follow through `nextInTable`.
-  private var byHash: [Int: Entry] = [:]
+  /// Their number is a power of two, and at least a quarter of them are empty.
+  private var slots: ContiguousArray<Slot> = ContiguousArray(repeating: Slot(), count: minimumCapacity)
+  private var count: Int = 0
 
   init(keyType: any QueryIdentity.Type) {
     declaresOptions = keyType is any QueryKey.Type
@@ -22,40 +31,70 @@ final class EntryTable {
     mayChooseOptions = declaredKind != nil
   }
 
-  var entries: [Entry] { byHash.values.flatMap { sequence(first: $0, next: \.nextInTable) } }
+  var entries: [Entry] { slots.compactMap(\.entry) }
 
   /// The first entry of `key` that satisfies `isWanted`. `Key` must be the table's type.
   func first<Key: QueryIdentity>(for key: Key, where isWanted: (Entry) -> Bool) -> Entry? {
-    Self.first(from: byHash[key.hashValue], for: key, where: isWanted)
+    first(for: key, hash: key.hashValue, where: isWanted)
   }
 
   /// Adds an entry. Its twin is one that holds another type of data under the same key.
   func insert<Key: QueryIdentity>(_ key: Key, kind: AnyValue.Type) -> (entry: Entry, twin: Entry?) {
     let entry = KeyedEntry(key: key, kind: kind)
-    entry.nextInTable = byHash.updateValue(entry, forKey: entry.keyHash)
-    return (entry, Self.first(from: entry.nextInTable, for: key) { _ in true })
+    let twin = first(for: key, hash: entry.keyHash) { _ in true }
+    count += 1
+    if count * 4 > slots.count * 3 { resize(to: slots.count * 2) }
+    var slot = Slot(hash: entry.keyHash, entry: entry)
+    place(&slot)
+    return (entry, twin)
   }
 
   func remove(_ entry: Entry) {
-    guard let head = byHash[entry.keyHash] else { return }
-    if head === entry {
-      byHash[entry.keyHash] = entry.nextInTable
-    } else {
-      sequence(first: head, next: \.nextInTable).first { $0.nextInTable === entry }?.nextInTable = entry.nextInTable
+    var gap = wrap(entry.keyHash)
+    while slots[gap].entry !== entry {
+      guard slots[gap].entry != nil else { return }
+      gap = wrap(gap + 1)
     }
-    entry.nextInTable = nil
-    // A dictionary keeps its capacity, which would outlast a cache that was once large.
-    if byHash.capacity > 64 && byHash.count * 8 < byHash.capacity { byHash = byHash.filter { _ in true } }
+    var removed = Slot()
+    swap(&slots[gap], &removed)
+    // Each later entry of the run moves into the gap, unless that would put it before its home.
+    var index = wrap(gap + 1)
+    while slots[index].entry != nil {
+      if wrap(index &- slots[index].hash) >= wrap(index - gap) {
+        slots.swapAt(gap, index)
+        gap = index
+      }
+      index = wrap(index + 1)
+    }
+    count -= 1
+    if count * 8 < slots.count && slots.count > Self.minimumCapacity { resize(to: slots.count / 2) }
   }
 
-  private static func first<Key: QueryIdentity>(from head: Entry?, for key: Key, where isWanted: (Entry) -> Bool)
-    -> Entry?
-  {
-    var next = head
-    while let entry = next {
-      if unsafeDowncast(entry, to: KeyedEntry<Key>.self).typedKey == key && isWanted(entry) { return entry }
-      next = entry.nextInTable
+  private func first<Key: QueryIdentity>(for key: Key, hash: Int, where isWanted: (Entry) -> Bool) -> Entry? {
+    var index = wrap(hash)
+    while slots[index].entry != nil {
+      if slots[index].hash == hash, let entry = slots[index].entry,
+        unsafeDowncast(entry, to: KeyedEntry<Key>.self).typedKey == key && isWanted(entry)
+      {
+        return entry
+      }
+      index = wrap(index + 1)
     }
     return nil
+  }
+
+  private func wrap(_ index: Int) -> Int { index & (slots.count - 1) }
+
+  /// Moves an entry into the first empty slot from its home on.
+  private func place(_ slot: inout Slot) {
+    var index = wrap(slot.hash)
+    while slots[index].entry != nil { index = wrap(index + 1) }
+    swap(&slots[index], &slot)
+  }
+
+  private func resize(to capacity: Int) {
+    var old = ContiguousArray(repeating: Slot(), count: capacity)
+    swap(&old, &slots)
+    for index in old.indices where old[index].entry != nil { place(&old[index]) }
   }
 }

@@ -100,7 +100,7 @@ package final class ArchiveLink: Sendable {
       components.transition.advanceStamps(past: latestStamp)
       return components.cache.index.all.filter(\.isArchived).map { (entry: $0, date: $0.dataDate) }
     }
-    for (entry, date) in entries ?? [] where savedDate(entry.key).map({ $0 > date }) == true {
+    for (entry, date) in entries ?? [] where savedDate(entry.key).map({ WallTime($0) > date }) == true {
       guard let read = ifAttached({ $0.journal.beginRead(of: entry.key) }) else { return }
       let row = read.archive?.load(key: entry.key, kind: entry.kind).flatMap { saved in
         saved.resolveWhole().map { (saved: saved, revision: $0) }
@@ -110,7 +110,7 @@ package final class ArchiveLink: Sendable {
         // The row may or may not hold a change that is with the server, or that the server has confirmed.
         let hasSentEdits = entry.layers.contains { $0.isConfirmed || $0.set.state == .inFlight }
         guard let row, entry.isCached, !read.isObsolete, read.missedChanges.isEmpty, !hasSentEdits,
-          row.saved.date > entry.dataDate
+          WallTime(row.saved.date) > entry.dataDate
         else { return }
         components.cache.unload(entry)
         components.cache.index.add(row.saved.tags, to: entry)
@@ -239,7 +239,7 @@ package final class ArchiveLink: Sendable {
 
 extension Entry {
   /// Any row is later than no data.
-  fileprivate var dataDate: Date { value == nil ? Date(timeIntervalSinceReferenceDate: -.infinity) : updatedOn }
+  fileprivate var dataDate: WallTime { value == nil ? .distantPast : updatedOn }
 }
 
 extension Components {

@@ -136,7 +136,7 @@ extension QueryClient {
 
   @usableFromInline
   func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: Date?) {
-    engine.data.write(value, for: key, updatedAt: updatedAt)
+    engine.data.write(value, for: key, updatedAt: updatedAt.map(WallTime.init))
   }
 }
 

@@ -40,7 +40,7 @@ extension QueryClient {
   public func setQueryData<Key: InfiniteQueryKey>(
     _ key: Key, data: InfiniteData<Key.Page, Key.PageParam>, updatedAt: Date? = nil
   ) {
-    engine.data.write(Box(data), for: key, updatedAt: updatedAt)
+    engine.data.write(Box(data), for: key, updatedAt: updatedAt.map(WallTime.init))
   }
 
   /// Replaces the pages of a key by what `updater` returns, unless that is nil. It may run more than once.

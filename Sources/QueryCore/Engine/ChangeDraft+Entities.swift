@@ -1,5 +1,3 @@
-import Foundation
-
 // How a draft keeps all the copies of an entity the same. Whenever it brings copies into an entry, each is compared with
 // one that is held, and every entry that holds the entity is given the result.
 extension ChangeDraft {
@@ -15,7 +13,7 @@ extension ChangeDraft {
   }
 
   /// Gives an entry a value, and makes every other copy of its entities follow.
-  func put(_ revision: Revision, in entry: Entry, by authority: Authority, origin: Arrival.Origin?, date: Date? = nil) {
+  func put(_ revision: Revision, in entry: Entry, by authority: Authority, origin: Arrival.Origin?, date: WallTime? = nil) {
     let old = self.revision(of: entry)
     guard entries[entry]?.basis.isRowIndexed == true else {
       return set(revision, of: entry, origin: origin, date: date)

@@ -1,5 +1,3 @@
-import Foundation
-
 /// A change to any number of entries, prepared outside the lock and then made as one.
 ///
 /// Finding rows and comparing entities is app code, so it cannot be done as a value enters the cache. A draft reads the
@@ -15,7 +13,7 @@ final class ChangeDraft {
     let absorbedValue: AnyValue?
     /// Nil while the draft has only read the entry.
     var origin: Arrival.Origin?
-    var date: Date?
+    var date: WallTime?
   }
 
   /// An entry that is to get one of the layers of a pending mutation.
@@ -90,7 +88,7 @@ final class ChangeDraft {
   // MARK: Changing
 
   /// Gives an entry a revision as it is. Without an origin, it keeps the one that it has, or else follows.
-  func set(_ revision: Revision, of entry: Entry, origin: Arrival.Origin? = nil, date: Date? = nil) {
+  func set(_ revision: Revision, of entry: Entry, origin: Arrival.Origin? = nil, date: WallTime? = nil) {
     read([entry])
     guard var working = entries[entry] else { return }
     if working.origin == nil { changed.append(entry) }

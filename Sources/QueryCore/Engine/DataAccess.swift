@@ -1,5 +1,3 @@
-import Foundation
-
 extension Engine {
   var data: DataAccess { DataAccess(engine: self) }
 }
@@ -76,21 +74,20 @@ struct DataAccess {
 
   // MARK: Writing
 
-  func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: Date?) {
+  func write(_ value: AnyValue, for key: some QueryIdentity, updatedAt: WallTime?) {
     #if DEBUG
       engine.warnOfUnreachedEntities(in: value)
     #endif
-    let (caller, update) = (engine.currentCall, Update.current)
+    let caller = engine.currentCall
     while true {
-      let unwritten: Entry?? = engine.loader.withEntry(key, kind: type(of: value), caller: caller) {
-        components, entry in
+      var unwritten: Entry? = nil
+      engine.loader.visit(key, kind: type(of: value), caller: caller) { components, entry in
         // Rows and pages have to be compared with those that are held.
-        guard !entry.isRowIndexed, entry.parts.isEmpty else { return entry }
+        guard !entry.isRowIndexed, entry.parts.isEmpty else { return unwritten = entry }
         components.cache.receive(Arrival(.write, Revision(value: value), date: updatedAt), in: entry)
-        update?.noteWrite(to: entry)
-        return nil
+        if entry.hasHadUpdater { Update.current?.noteWrite(to: entry) }
       }
-      guard case let entry?? = unwritten else { return withExtendedLifetime(value) {} }
+      guard let entry = unwritten else { return withExtendedLifetime(value) {} }
       if replace(entry, as: .write, updatedAt: updatedAt, with: { _ in value }) { return }
     }
   }
@@ -145,7 +142,7 @@ struct DataAccess {
   }
 
   private func replace(
-    _ entry: Entry, as origin: Arrival.Origin, updatedAt: Date?, with updater: (AnyValue?) -> AnyValue?
+    _ entry: Entry, as origin: Arrival.Origin, updatedAt: WallTime?, with updater: (AnyValue?) -> AnyValue?
   ) -> Bool {
     let (caller, outer) = (engine.currentCall, Update.current)
     let isWhole = if case .write = origin { true } else { false }
@@ -154,7 +151,8 @@ struct DataAccess {
     var forced: (value: AnyValue, at: Stamp)? = nil
     return engine.withDraft { draft in
       let (stamp, isCached, removedAt) = engine.transition {
-        ($0.transition.stamp(), entry.isCached, entry.existingDetails?.removedAt ?? 0)
+        entry.hasHadUpdater = true
+        return ($0.transition.stamp(), entry.isCached, entry.existingDetails?.removedAt ?? 0)
       }
       guard isCached else { return false }
       let current = draft.revision(of: entry)

@@ -214,7 +214,7 @@ final class Engine: LoadContext {
       )
     }
     for news in entries {
-      for receiver in news.receivers { receiver?.receive(news.snapshot, from: ObjectIdentifier(self)) }
+      for receiver in news.receivers { receiver.receive(news.snapshot, from: ObjectIdentifier(self)) }
     }
     for (mutation, state) in mutations { mutation.receiver?(state) }
     for callback in callbacks { callback() }

@@ -44,22 +44,19 @@ struct EntryLoader {
 
   /// Makes a transition on a key's entry, creating the entry if need be.
   ///
-  /// Returns nil, and does nothing, if `caller` may no longer write or the client has been cleared `since` a stamp, if the
-  /// key is unequal to itself, and with `onlyIfSaved` if the key has no entry in memory or on disk. `initialData` fills an
-  /// entry that has no data. For a `source`, the options that depend on the data are up to date in `body`.
-  func withEntry<Key: QueryIdentity, Value>(
+  /// It does nothing if `caller` may no longer write or the client has been cleared `since` a stamp, if the key is unequal
+  /// to itself, and with `onlyIfSaved` if the key has no entry in memory or on disk. `initialData` fills an entry that has
+  /// no data. For a `source`, the options that depend on the data are up to date in `body`.
+  func visit<Key: QueryIdentity>(
     _ key: Key, kind: AnyValue.Type, settings: Settings? = nil, source: FetchSource? = nil,
-    initialData: QueryDefinition.InitialData? = nil,
-    caller: Call?, since: Stamp = .max, onlyIfSaved: Bool = false, isSuccessor: Bool = false,
-    delivery: Engine.Delivery = .atOnce,
-    _ body: (Components, Entry) -> Value
-  ) -> Value? {
+    initialData: QueryDefinition.InitialData? = nil, caller: Call?, since: Stamp = .max, onlyIfSaved: Bool = false,
+    isSuccessor: Bool = false, delivery: Engine.Delivery = .atOnce, _ body: (Components, Entry) -> Void
+  ) {
     var draft: Draft? = nil
     var settings = settings
     var (key, localIDs): (Key, Set<LocalID>?) = (key, nil)
     var isKept = false
     while true {
-      var value: Value? = nil
       let next: Preparation? = engine.transition(delivery) { components in
         let index = components.cache.index
         var entry = isSuccessor ? index.successor(for: key, kind: kind) : index.entry(for: key, kind: kind)
@@ -85,10 +82,10 @@ struct EntryLoader {
           }
           if entry.deadline == .never && !entry.isInUse { components.cache.publisher.restartTimers(of: entry) }
         }
-        value = body(components, entry)
+        body(components, entry)
         return nil
       }
-      guard let next else { return value }
+      guard let next else { return }
       if case .localIDs = next {
         localIDs = LocalID.all(in: key)
         if localIDs?.isEmpty == false { key = engine.ids.translated(key: key) }
@@ -111,15 +108,31 @@ struct EntryLoader {
     }
   }
 
+  /// The same with a result, which is nil if it did nothing.
+  func withEntry<Value>(
+    _ key: any QueryIdentity, kind: AnyValue.Type, settings: Settings? = nil, caller: Call?, since: Stamp = .max,
+    onlyIfSaved: Bool = false, isSuccessor: Bool = false, delivery: Engine.Delivery = .atOnce,
+    _ body: (Components, Entry) -> Value
+  ) -> Value? {
+    var value: Value? = nil
+    visit(
+      key, kind: kind, settings: settings, caller: caller, since: since, onlyIfSaved: onlyIfSaved,
+      isSuccessor: isSuccessor, delivery: delivery
+    ) { value = body($0, $1) }
+    return value
+  }
+
   /// The same for a request.
   func withEntry<Value>(
     _ definition: QueryDefinition, source: FetchSource, initialData: QueryDefinition.InitialData?, caller: Call?,
     delivery: Engine.Delivery = .atOnce, _ body: (Components, Entry) -> Value
   ) -> Value? {
-    withEntry(
+    var value: Value? = nil
+    visit(
       definition.key, kind: definition.kind, settings: source.settings, source: source, initialData: initialData,
-      caller: caller,
-      delivery: delivery, body)
+      caller: caller, delivery: delivery
+    ) { value = body($0, $1) }
+    return value
   }
 
   /// Treats an entry that was made before the archive was attached as one made after, without replacing its data.
@@ -242,6 +255,6 @@ struct EntryLoader {
 
 extension Arrival {
   init(_ initialData: QueryDefinition.InitialData) {
-    self.init(.initialData(initialData), Revision(value: initialData.value), date: initialData.date)
+    self.init(.initialData(initialData), Revision(value: initialData.value), date: initialData.date.map(WallTime.init))
   }
 }

@@ -3,6 +3,8 @@ extension Engine {
 }
 
 /// The side of fetching that runs in tasks: a fetch's tries, and the callers who await them.
+///
+/// Its transitions are not inlined, as their locals would cost each task another slab for its frames: 1 kB, as measured.
 struct FetchRunner {
   let engine: Engine
 
@@ -28,19 +30,19 @@ struct FetchRunner {
     AnswerLander(engine: engine, call: held.call, fetch: fetch).land(held.answer) { _ in fetch.phase == .concluding }
   }
 
-  private func land(_ answer: Answer, of call: FetchCall) {
+  @inline(never) private func land(_ answer: Answer, of call: FetchCall) {
     guard let fetch = call.job as? Fetch else { return }
     AnswerLander(engine: engine, call: call, fetch: fetch).land(answer) { $0.jobs.close(call) }
   }
 
   /// A list is reloaded or extended as a whole, not from the leading pages that the first frame had.
-  private func loadRemainingPages(for call: FetchCall) {
+  @inline(never) private func loadRemainingPages(for call: FetchCall) {
     guard let entry = (call.job as? Fetch)?.entry else { return }
     engine.rowKeeper.loadRemainingPages(of: entry)
     call.current = engine.read { _ in entry.revision }
   }
 
-  private func handle(_ error: any Error, of call: FetchCall) {
+  @inline(never) private func handle(_ error: any Error, of call: FetchCall) {
     guard let fetch = call.job as? Fetch else { return }
     // A fetch that this one awaited may have been cancelled by the library, which is never an error.
     let source = QueryError.cancelled ~= error ? nil : engine.read { _ in fetch.call === call ? fetch.source : nil }
@@ -73,10 +75,12 @@ struct FetchRunner {
   }
 
   func value(of wait: Wait) async throws -> AnyValue? {
-    defer { if wait.caller != nil || Task.isCancelled { engine.transition { $0.waits.end(wait) } } }
+    defer { if wait.caller != nil || Task.isCancelled { end(wait) } }
     guard wait.kind == .untilEndOrPauseIgnoringCancellation else { return try await wait.promise.value() }
     return try await wait.promise.outcomeIgnoringCancellation().get()
   }
+
+  @inline(never) private func end(_ wait: Wait) { engine.transition { $0.waits.end(wait) } }
 
   private enum Lookup {
     case cached(EditedValue)
@@ -84,6 +88,7 @@ struct FetchRunner {
     case awaiting(Wait)
   }
 
+  @inline(never)
   private func request(_ definition: QueryDefinition, intent: FetchIntent, acceptsStale: Bool) -> Lookup {
     let settings = engine.settings.settings(for: definition.options)
     let source = FetchSource(definition, settings: settings, retriesByDefault: false)

@@ -46,7 +46,7 @@ public struct QuerySnapshot<Value: Sendable>: Sendable {
   /// What the latest failed try threw, even while retries remain.
   public var failureReason: (any Error)? { state.entry.failureReason }
   /// When the data was fetched or set.
-  public var dataUpdatedAt: Date? { state.entry.updatedOn }
+  public var dataUpdatedAt: Date? { state.entry.updatedOn?.date }
   /// When the error was stored.
   public var errorUpdatedAt: Date? { state.entry.failure?.date }
   /// The value in the making that the fetcher has reported through ``QueryContext``, after `select`. It is nil again at

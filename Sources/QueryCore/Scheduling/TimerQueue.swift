@@ -19,7 +19,8 @@ final class TimerQueue {
 
   private var heap: ContiguousArray<Slot> = []
 
-  var earliest: Instant { heap.isEmpty ? .never : heap[0].due }
+  /// Stored, as every transition asks.
+  private(set) var earliest: Instant = .never
 
   /// Replaces the item's deadline. `.never` takes it out.
   func schedule(_ item: Timed, at deadline: Instant) {
@@ -28,7 +29,8 @@ final class TimerQueue {
     item.deadline = deadline
     let position = Int(item.position)
     if deadline == .never {
-      if position >= 0 { remove(at: position) }
+      guard position >= 0 else { return }
+      remove(at: position)
     } else if position < 0 {
       item.position = Int32(heap.count)
       heap.append(Slot(due: deadline, item: item))
@@ -36,7 +38,10 @@ final class TimerQueue {
     } else if !isLater && deadline < heap[position].due {
       heap[position].due = deadline
       rise(from: position)
+    } else {
+      return
     }
+    earliest = heap.first?.due ?? .never
   }
 
   func cancel(_ item: Timed) { schedule(item, at: .never) }
@@ -47,6 +52,7 @@ final class TimerQueue {
       if top.due < top.item.deadline {
         heap[0].due = top.item.deadline
         sink(from: 0)
+        earliest = heap[0].due
       } else if top.due <= now {
         cancel(top.item)
         return top.item

@@ -34,7 +34,7 @@ public struct CachedQuery: Sendable {
   /// How many tries of the current or last fetch failed.
   public var failureCount: Int { state.failureCount }
   /// When the data was stored.
-  public var dataUpdatedAt: Date? { state.updatedOn }
+  public var dataUpdatedAt: Date? { state.updatedOn?.date }
   /// When the error was stored.
   public var errorUpdatedAt: Date? { state.failure?.date }
 

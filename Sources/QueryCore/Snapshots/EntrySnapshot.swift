@@ -19,8 +19,8 @@ enum FetchIntent: Sendable, Equatable {
   case leadingPages(Int)
   /// One more page.
   case page(PageDirection)
-  /// One page into the gap with this id.
-  case gap(UUID)
+  /// One page into the gap with this id. The box keeps `UUID`'s hidden layout from slowing every fetch.
+  indirect case gap(UUID)
 
   var addsPage: Bool {
     switch self {
@@ -88,7 +88,7 @@ final class EntrySnapshot: Sendable {
   let stamp: Stamp
   let data: EditedValue
   /// Nil without data.
-  let updatedOn: Date?
+  let updatedOn: WallTime?
   let mark: Mark
   let failure: Failure?
   let fetch: FetchActivity?
@@ -102,7 +102,7 @@ final class EntrySnapshot: Sendable {
   private let age: Interval?
 
   init(
-    stamp: Stamp, data: EditedValue, updatedOn: Date?, age: Interval?, mark: Mark, failure: Failure?,
+    stamp: Stamp, data: EditedValue, updatedOn: WallTime?, age: Interval?, mark: Mark, failure: Failure?,
     fetch: FetchActivity?, removedAt: Stamp, fetchEndedAt: Stamp = 0, keyOptions: QueryOptions? = nil
   ) {
     self.stamp = stamp
