@@ -12,7 +12,7 @@ struct OutboxFolder: Sendable {
 
   init(of storage: any Storage) { url = URL(fileURLWithPath: "\(storage.location)/\(Self.name)", isDirectory: true) }
 
-  subscript(id: UUID) -> MutationFolder { MutationFolder(url: url.appendingPathComponent(id.uuidString)) }
+  subscript(id: UUID) -> MutationFolder { MutationFolder(parent: url, id: id) }
 
   /// Runs `body`, which writes files and then their rows, while no process takes those files for orphans.
   func whileAdding<Value>(_ body: () throws -> Value) rethrows -> Value {
@@ -48,7 +48,11 @@ struct OutboxFolder: Sendable {
 struct MutationFolder: FileCopies, Equatable {
   private static let bodyPrefix: String = "body-"
 
-  let url: URL
+  let parent: URL
+  let id: UUID
+
+  /// Made on demand, as a launch makes one of these for each queued mutation.
+  private var url: URL { parent.appendingPathComponent(id.uuidString, isDirectory: true) }
 
   func copy(of original: URL) -> URL? {
     let place = place(of: original)
