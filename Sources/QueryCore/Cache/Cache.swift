@@ -76,7 +76,7 @@ final class Cache {
       let absorbed = Set(arrival.absorbedLayers.map { ObjectIdentifier($0.edit) })
       layers.drop(from: entry, reapplies: false) { $0.isConfirmed && absorbed.contains(ObjectIdentifier($0.edit)) }
     }
-    if let mark = consequences.mark { renew(entry, asOf: arrival.date, mark: mark) }
+    if let mark = consequences.mark { renew(entry, for: arrival, mark: mark) }
     if case .initialData(let offered) = arrival.origin { noteInitialData(offered, in: entry) }
     let keepsOverlay =
       arrival.showsNoChange && consequences.mark == nil && entry.existingDetails?.overlay != nil
@@ -104,8 +104,8 @@ final class Cache {
   }
 
   /// Gives an entry the age and mark of new data, which ends its error.
-  private func renew(_ entry: Entry, asOf date: WallTime?, mark: Mark) {
-    let today = WallTime(transition.date)
+  private func renew(_ entry: Entry, for arrival: Arrival, mark: Mark) {
+    let (date, today) = (arrival.date, WallTime(transition.date))
     let age = date.map(today.seconds) ?? 0
     entry.updatedOn = date ?? today
     entry.updatedAt = age == 0 ? transition.now : transition.now - Interval(seconds: age)
@@ -114,7 +114,14 @@ final class Cache {
     guard let details = entry.existingDetails else { return }
     transition.retire(details.failure.take())
     if details.holdsFailedEdit || details.layers.contains(where: \.isInValue) { entry.mark = .invalidated }
-    if entry.mark == .none { details.needsRefetch = false }
+    switch arrival.origin {
+    case .write, .update:
+      if case .write = arrival.origin { details.answeredAt = transition.stamp() }
+      // A fetch that is running will still land over this, and the refetch is there to correct its answer.
+      if entry.mark == .none && !entry.hasFetch { details.needsRefetch = false }
+    default:
+      if entry.mark == .none { details.needsRefetch = false }
+    }
   }
 
   private func setValue(_ revision: Revision?, of entry: Entry, keepingOverlay: Bool = false) {

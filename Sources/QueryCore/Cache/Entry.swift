@@ -136,8 +136,10 @@ extension Entry {
 
     // MARK: When each last happened, to be compared with the stamp of an arrival or a job
 
-    /// The request began whose answer or page it last took.
+    /// The request began whose answer or page it last took, or the app set its data.
     var answeredAt: Stamp = 0
+    /// A live source that covers it connected. What was asked for earlier may lack a change.
+    var missesPushesUntil: Stamp = 0
     /// A fetch succeeded or failed. Zero again once the entry is emptied.
     var fetchEndedAt: Stamp = 0
     var invalidatedAt: Stamp = 0

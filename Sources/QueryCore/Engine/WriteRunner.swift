@@ -12,6 +12,8 @@ struct WriteRunner {
     var invalidated: [(entry: Entry, cause: FetchCause)] = []
     /// Entries that a closure was meant for, whose running fetches may or may not have its change.
     var edited: Set<Entry> = []
+    /// Entries whose data it sets.
+    var replaced: [Entry] = []
     var logged: [RowLog.Change] = []
   }
 
@@ -76,8 +78,10 @@ struct WriteRunner {
         if isReply || isOnlySets || components.writes.mayProceed(plan.footprint, of: write, behind: earlier) {
           components.writes.willMake(write)
           commit(plan, draft, isReply: isReply, in: components)
+          // The writes that waited behind this one are later than it, though they came before now.
+          for entry in plan.replaced { entry.existingDetails?.answeredAt = write.stamp }
         } else if components.writes.isFull && write.footprint == nil {
-          for entry in plan.footprint.entries {
+          for entry in plan.footprint.entries.union(plan.invalidated.map(\.entry)) where entry.isCached {
             components.fetches.invalidateWithoutRestart(entry, cause: .invalidation)
           }
         } else {
@@ -115,6 +119,11 @@ struct WriteRunner {
     case .set(let key, let value):
       guard let entry = engine.loader.withEntry(key, kind: type(of: value), caller: nil, since: write.stamp, { $1 })
       else { return }
+      if plan.hasWaited && engine.read({ _ in max(entry.details.answeredAt, entry.details.confirmedAt) > write.stamp }) {
+        // What the entry has been given meanwhile may be later.
+        return plan.invalidated.append((entry, .invalidation))
+      }
+      plan.replaced.append(entry)
       let revision =
         draft.revision(of: entry)?.replacingValue(with: value, keepsCursors: false) ?? Revision(value: value)
       draft.put(revision, in: entry, by: .app(write.stamp, isWhole: true), origin: .write)
@@ -125,7 +134,7 @@ struct WriteRunner {
     case .edit(let edit):
       var targets = targets(of: edit, in: draft)
       if plan.hasWaited && !(edit.row?.isOfEntity == true && edit.row?.row != nil) {
-        // An answer that was asked for after the write came may have it already, or something later.
+        // Data that was asked for or set after the write came may have it already, or something later.
         let answered = engine.read { _ in Set(targets.filter { $0.existingDetails?.answeredAt ?? 0 > write.stamp }) }
         plan.invalidated += answered.map { ($0, .invalidation) }
         targets.removeAll(where: answered.contains)
@@ -154,7 +163,10 @@ struct WriteRunner {
   ) {
     plan.footprint.rows.insert(row.key.hash)
     if row.isInsertion { plan.footprint.extended.formUnion(targets) }
-    let followsOwnEdit = confirmed.contains { $0.row.map { row.key.names.contains($0.key) } ?? true }
+    let followsOwnEdit = confirmed.contains { edit in
+      if let edited = edit.row { return row.key.names.contains(edited.key) }
+      return row.row == nil || mayHaveRewritten(row.key, since: stamp, in: draft)
+    }
     guard let arriving = row.row else {
       plan.logged.append(RowLog.Change(edit: edit, effect: row.isEdit ? .edited : .repeated, stamp: stamp))
       guard !(row.isEdit && followsOwnEdit) else {
@@ -189,6 +201,19 @@ struct WriteRunner {
     // An entity's holders have followed already, unless they have it under a local id.
     if row.isInsertion || !row.isOfEntity || !row.key.aliases.isEmpty { draft.apply([change], to: targets) }
     plan.logged.append(RowLog.Change(edit: Edit(edit.filter, row: change), effect: .repeated, stamp: stamp))
+  }
+
+  /// Whether the closure of a mutation that has succeeded since `stamp` changed a row, or it is too late to tell.
+  private func mayHaveRewritten(_ key: RowKey, since stamp: Stamp, in draft: ChangeDraft) -> Bool {
+    draft.holders(of: [key.hash]).contains { entry in
+      guard let working = draft.entries[entry], working.absorbed.contains(where: { $0.edit.row == nil }) else {
+        return engine.read { _ in entry.existingDetails?.confirmedAt ?? 0 > stamp }
+      }
+      guard let before = working.basis.revision?.rows(for: [key])[key],
+        let after = working.revision?.rows(for: [key])[key]
+      else { return true }
+      return HiddenChange.between(before, after) != .none
+    }
   }
 
   private func targets(of edit: Edit, in draft: ChangeDraft) -> [Entry] {

@@ -28,8 +28,6 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   var followsEntrySource: Bool = true
   /// When it left the queue. This is the stamp of its answer.
   var startedAt: Stamp = 0
-  /// When a live source that covers its entry last connected. An answer asked for earlier may lack a change.
-  var missesPushesUntil: Stamp = 0
   /// False once nobody is left to want it.
   var mayRetry: Bool = true
   /// It took the place of a request that was on its way.
@@ -69,7 +67,7 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
 
   /// Whether a try's answer was asked for before a live source connected. A list's retry has earlier tries' pages too.
   func mayMissPushes(in call: FetchCall) -> Bool {
-    (failureCount > 0 && progress != nil ? startedAt : call.stamp) < missesPushesUntil
+    (failureCount > 0 && progress != nil ? startedAt : call.stamp) < entry.details.missesPushesUntil
   }
 
   override var isOrphaned: Bool { entry.details.removedAt > createdAt }

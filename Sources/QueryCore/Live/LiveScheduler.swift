@@ -103,7 +103,7 @@ final class LiveScheduler {
   /// Makes stale what was asked for before `stamp`. A fetch that is running lands, still stale, and one more follows.
   func catchUp(_ entry: Entry, asOf stamp: Stamp) {
     cache.markStale(entry)
-    fetches.fetch(of: entry)?.missesPushesUntil = stamp
+    entry.existingDetails?.missesPushesUntil = stamp
     guard entry.isObserved, entry.details.quietUntil <= transition.now else { return }
     entry.details.needsRefetch = true
     if !entry.hasFetch { fetches.reconsider(entry, cause: .catchUp) }

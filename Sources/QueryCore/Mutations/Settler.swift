@@ -93,11 +93,12 @@ struct Settler {
     invalidate(settlement.invalidations, andReconsider: affected)
   }
 
-  /// Whether the entry was invalidated while the reply was on its way, which so does not count as fresh. One that has only
-  /// just been made, or is not in use, cannot tell, and goes by any invalidation.
+  /// Whether the entry was invalidated, or a live source caught up, while the reply was on its way, which so does not count
+  /// as fresh. One that has only just been made, or is not in use, cannot tell, and goes by any invalidation.
   private func isOutrun(_ entry: Entry, by mutation: Mutation) -> Bool {
     let canTell = entry.value != nil && (entry.existingDetails != nil || entry.mark != .invalidated)
-    return (canTell ? entry.existingDetails?.invalidatedAt ?? 0 : cache.lastInvalidationAt) > mutation.sentAt ?? .max
+    let own = entry.existingDetails.map { max($0.invalidatedAt, $0.missesPushesUntil) } ?? 0
+    return (canTell ? own : cache.lastInvalidationAt) > mutation.sentAt ?? .max
   }
 
   /// Whether another mutation of the same entity was with the server too, so that neither reply is known to be the later.

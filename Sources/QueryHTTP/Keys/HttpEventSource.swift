@@ -39,8 +39,21 @@ extension HttpEventSource {
   public func run(_ channel: LiveChannel) async throws {
     // An id with a control character cannot go in a header, and a refresh then takes the place of resuming.
     let lastID = channel.position.flatMap { $0.utf8.contains(where: \.isControlCharacter) ? nil : $0 }
+    do {
+      try await run(channel, after: lastID)
+    } catch let error as HTTPError {
+      let refusesID = lastID != nil && [400, 410, 431].contains(error.status)
+      // Resuming from the same place would fail in the same way, so a refresh makes up for what is skipped.
+      if refusesID || error.kind == .responseTooLarge { channel.write(reaching: nil) { _ in } }
+      guard refusesID else { throw error }
+      try await run(channel, after: nil)
+    }
+  }
+
+  private func run(_ channel: LiveChannel, after lastID: String?) async throws {
     var exchange = try await Exchange(self, url: url, body: nil, delivery: .events)
     if let lastID { exchange.request.headers["Last-Event-ID"] = lastID }
+    exchange.request.headers["Cache-Control"] = exchange.request.headers["Cache-Control"] ?? "no-cache"
     var events = try await exchange.events(needsStream: true)
     events.deadline = .never
     channel.didConnect(resumed: lastID != nil && replaysMissedEvents)

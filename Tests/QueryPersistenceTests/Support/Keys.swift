@@ -37,7 +37,11 @@ final class Server: Sendable {
   private let state = Locked(State())
 
   static var current: Server {
-    get throws { try #require(QueryContext.current?.client?.defaultOptions.meta?["server"] as? Server) }
+    get throws {
+      // A try may start just as its test releases the client.
+      guard let client = try #require(QueryContext.current).client else { throw CancellationError() }
+      return try #require(client.defaultOptions.meta?["server"] as? Server)
+    }
   }
 
   var fetchCount: Int { state.withLock { $0.fetchCount } }
