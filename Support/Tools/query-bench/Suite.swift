@@ -53,7 +53,7 @@ struct Workload: Sendable {
 
 extension Workload {
   static var all: [Workload] {
-    entities + tour + core + invalidations + arrayKeys + variations + large + views + persistence + files
+    entities + tour + core + invalidations + arrayKeys + variations + large + views + persistence + files + chains
   }
 
   private static var core: [Workload] {

@@ -3,10 +3,11 @@ import LoopbackServer
 import QueryHTTP
 import QueryPersistence
 
-/// A note that goes as a form, with a file whose original is deleted as soon as it has been submitted.
+/// A note that goes as a form, for the item before it, with a file whose original is deleted as soon as it has been submitted.
 struct AddPhoto: HttpMutationKey, DurableMutationKey {
   struct Input: Codable {
     let note: Note
+    let item: ServerID<Int>
     let photo: QueryFile
   }
 
@@ -17,7 +18,9 @@ struct AddPhoto: HttpMutationKey, DurableMutationKey {
   var retryLimit: Int { 100 }
   var retryDelay: Duration { .milliseconds(2) }
 
-  func url(for input: Input) -> String { "\(url)?launch=\(input.note.launch)&number=\(input.note.number)" }
+  func url(for input: Input) -> String {
+    "\(url)?launch=\(input.note.launch)&number=\(input.note.number)&item=\(input.item)"
+  }
   func scope(for input: Input) -> MutationScope { AddNote().scope(for: input.note) }
   func bodyData(for input: Input) -> MultipartForm { [.file("photo", input.photo)] }
 
@@ -25,7 +28,9 @@ struct AddPhoto: HttpMutationKey, DurableMutationKey {
     let url = directory.deletingLastPathComponent().appendingPathComponent("photo.jpg")
     try FileManager.default.createDirectory(at: directory, withIntermediateDirectories: true)
     try note.photo.write(to: url)
-    MutationObserver(client: client, key: AddPhoto()).mutate(parameter: Input(note: note, photo: QueryFile(url)))
+    let item = client.getQueryData(key: LastItem(), as: Link.self)?.id ?? 0
+    MutationObserver(client: client, key: AddPhoto()).mutate(
+      parameter: Input(note: note, item: item, photo: QueryFile(url)))
     try FileManager.default.removeItem(at: url)
   }
 }
@@ -38,12 +43,12 @@ extension Note {
     Data("\(launch).\(number)".utf8) + Data(repeating: UInt8(number % 256), count: number % 2 == 1 ? 1_500_000 : 1000)
   }
 
-  /// The note of either kind of request.
+  /// The note in a request's query or body.
   init?(_ request: LoopbackServer.Request) {
     if let launch = request.query["launch"].flatMap(Int.init), let number = request.query["number"].flatMap(Int.init) {
       self.init(launch: launch, number: number)
     } else {
-      guard let note: Note = try? request.decode() else { return nil }
+      guard let note = (try? request.decode()) ?? (try? request.decode() as SentItem)?.note else { return nil }
       self = note
     }
   }

@@ -38,6 +38,7 @@ import LoopbackServer
           let moment = Moment(
             reports: isEarly ? 0 : Int.random(in: 1...40, using: &random),
             delay: Double.random(in: 0..<(isEarly ? 0.08 : 0.03), using: &random))
+          await ledger.willStart(launch: launch)
           try await supervise(
             victim, until: victim.isLast ? Moment(reports: 1, delay: Self.patience) : moment, ledger: ledger)
           for fault in try Inspection.faults(of: directory.appendingPathComponent("default")) {

@@ -61,14 +61,16 @@ enum Report: Codable {
   nonisolated var arguments: [String] { [isLast ? "--drain" : "--write", directory.path, server, "\(launch)"] }
 
   func run() async throws {
+    AddItem.launch.withLock { $0 = launch }
     let client = QueryClient()
     client.http = HTTPConfiguration(baseURL: server)
-    let store = client.persist(in: directory, mutations: [AddNote.self, AddPhoto.self]) {
+    let store = client.persist(in: directory, mutations: [AddNote.self, AddPhoto.self, AddItem.self]) {
       send(.problem($0.description))
     }
     send(.opened(sheets: sheets(in: client), outboxCount: store.outbox.count))
     if isLast {
       for await items in store.outboxUpdates where !items.contains(where: { $0.status == .pending }) { break }
+      for item in store.outbox { send(.problem("\(item.name) failed: \(item.reason ?? "")")) }
       return try await store.close()
     }
 
@@ -78,6 +80,8 @@ enum Report: Codable {
       let note = Note(launch: launch, number: number)
       if note.hasPhoto {
         try AddPhoto.submit(note, to: client, writingIn: directory)
+      } else if note.isItem {
+        AddItem.submit(note, to: client)
       } else {
         addNote.mutate(parameter: note)
       }

@@ -25,6 +25,7 @@ for index in stride(from: 0, to: arguments.count, by: 2) {
   let tally: Tally = try await Killer(seed: UInt64(options["--seed", default: 1])).run(
     kills: options["--kills", default: 1])
   print("\(tally.applied) mutations applied, \(tally.replayed) repeated requests ignored, \(tally.restored) restored")
+  print("\(tally.created) created under local ids, \(tally.found) found by alreadyApplied")
   print("\(tally.kills) kills, \(tally.lost) lost, \(tally.duplicated) duplicated, \(tally.corrupt) corrupt")
   exit(tally.lost + tally.duplicated + tally.corrupt == 0 ? 0 : 1)
 #else

@@ -67,8 +67,11 @@ import QueryTesting
   // MARK: Accounts
 
   func openStore(of account: Account) {
-    let key: any DurableMutationKey.Type = setup.hasEntities ? DurableWrite<AsEntities>.self : DurableWrite<AsRows>.self
-    client.persist(account: account.rawValue, in: folder, mutations: [key]) { [weak self] in
+    let keys: [any DurableMutationKey.Type] =
+      setup.hasEntities
+      ? [DurableWrite<AsEntities>.self, DurableDraft<AsEntities>.self]
+      : [DurableWrite<AsRows>.self, DurableDraft<AsRows>.self]
+    client.persist(account: account.rawValue, in: folder, mutations: keys) { [weak self] in
       self?.problems.append($0)
     }
     if setup.isLive && live == nil { live = client.follow(Socket.Source(socket: socket)) }
@@ -83,28 +86,36 @@ import QueryTesting
 
   // MARK: Screens
 
-  func open(_ route: Route) {
+  /// `id` is that of its note, if it has one.
+  func open(_ route: Route, id: NoteID) {
     screens[route] =
       setup.hasEntities
-      ? Screen(route, of: AsEntities.self, setup: setup, client: client)
-      : Screen(route, of: AsRows.self, setup: setup, client: client)
+      ? Screen(route, id: id, of: AsEntities.self, setup: setup, client: client)
+      : Screen(route, id: id, of: AsRows.self, setup: setup, client: client)
   }
 
   func close(_ route: Route) { screens.removeValue(forKey: route)?.close() }
 
   // MARK: Writes
 
-  func submit(_ write: Write) {
-    if setup.hasEntities { submit(write, as: AsEntities.self) } else { submit(write, as: AsRows.self) }
+  func submit(_ submission: Submission) {
+    if setup.hasEntities { submit(submission, as: AsEntities.self) } else { submit(submission, as: AsRows.self) }
   }
 
-  private func submit<Kind>(_ write: Write, as kind: Kind.Type) {
-    guard !write.isDurable else {
-      return MutationObserver(client: client, key: DurableWrite<Kind>(setup: setup)).mutate(parameter: write)
+  private func submit<Kind>(_ submission: Submission, as kind: Kind.Type) {
+    switch (submission.write.isDraft, submission.write.isDurable) {
+    case (false, false): submit(submission, with: PlainWrite<Kind>(setup: setup))
+    case (false, true): submit(submission, with: DurableWrite<Kind>(setup: setup))
+    case (true, false): submit(submission, with: PlainDraft<Kind>(setup: setup))
+    case (true, true): submit(submission, with: DurableDraft<Kind>(setup: setup))
     }
-    let observer = MutationObserver(client: client, key: PlainWrite<Kind>(setup: setup))
-    observer.mutate(parameter: write)
-    plainWrites[write.number] = { observer.isPending ? .pending : observer.isError ? .failed : .succeeded }
+  }
+
+  private func submit(_ submission: Submission, with key: some WriteKey) {
+    let observer = MutationObserver(client: client, key: key)
+    observer.mutate(parameter: submission)
+    guard !submission.write.isDurable else { return }
+    plainWrites[submission.write.number] = { observer.isPending ? .pending : observer.isError ? .failed : .succeeded }
   }
 
   /// Writes a push through a channel, or else straight to the client.
@@ -124,7 +135,10 @@ import QueryTesting
     var items: [Int: OutboxItem] = [:]
     for item in client.store?.outbox ?? [] {
       // Decoding each at every step would take most of a run's time.
-      numbers[item.id] = numbers[item.id] ?? item.parameter(of: DurableWrite<AsRows>.self)?.number
+      numbers[item.id] =
+        numbers[item.id]
+        ?? (item.parameter(of: DurableWrite<AsRows>.self) ?? item.parameter(of: DurableDraft<AsRows>.self))?.write
+        .number
       if let number = numbers[item.id] { items[number] = item }
     }
     return items

@@ -9,8 +9,12 @@ enum Account: String, Codable, CaseIterable {
 enum AsRows {}
 enum AsEntities {}
 
+typealias NoteID = ServerID<Int>
+
 struct NoteOf<Kind>: Codable, Equatable, Identifiable, Sendable, CustomStringConvertible {
-  let id: Int
+  let id: NoteID
+  /// The id that the server gives it. The checks go by this, so that they know a draft from its first moment.
+  let number: Int
   let owner: Account
   /// The number of the write that last set its title.
   var title: Int = 0
@@ -18,10 +22,12 @@ struct NoteOf<Kind>: Codable, Equatable, Identifiable, Sendable, CustomStringCon
   /// The server sends it only to an app with entities.
   var author: ProfileOf<Kind>?
 
-  var description: String { "\(id):t\(title)+\(likes)" + (author.map { "s\($0.status)" } ?? "") }
+  var description: String {
+    "\(number)\(id.isLocal ? "?" : ""):t\(title)+\(likes)" + (author.map { "s\($0.status)" } ?? "")
+  }
 
   func converted<Other>() -> NoteOf<Other> {
-    NoteOf<Other>(id: id, owner: owner, title: title, likes: likes, author: author?.converted())
+    NoteOf<Other>(id: id, number: number, owner: owner, title: title, likes: likes, author: author?.converted())
   }
 }
 
@@ -57,7 +63,7 @@ typealias Note = NoteOf<AsRows>
 typealias Profile = ProfileOf<AsRows>
 typealias Receipt = ReceiptOf<AsRows>
 
-/// One thing that a user does to the server's data. It is the mutation's parameter, and the body of its request.
+/// One thing that a user does to the server's data. It names notes by their numbers.
 struct Write: Codable, CustomStringConvertible {
   enum Change: Codable, Equatable {
     /// Applying it twice shows, and so does an edit over an answer that has it already.
@@ -77,6 +83,10 @@ struct Write: Codable, CustomStringConvertible {
   var writesReply: Bool = false
   /// The server refuses it with 422.
   var isInvalid: Bool = false
+  /// It creates its note under a local id.
+  var isDraft: Bool = false
+  /// The note under which a draft is made.
+  var parent: Int?
 
   var noteID: Int? {
     switch change {
@@ -87,16 +97,28 @@ struct Write: Codable, CustomStringConvertible {
 
   var isCreate: Bool { change == noteID.map(Change.create) }
 
-  var scope: MutationScope {
-    guard let noteID else { return .latest("status") }
-    return isOrdered ? "note-\(noteID)" : .unordered
+  /// The notes that have to exist first.
+  var prerequisites: [Int] { (isCreate ? parent : noteID).map { [$0] } ?? [] }
+
+  var scope: MutationScope { scope(of: NoteID(noteID ?? 0)) }
+
+  func scope(of note: NoteID) -> MutationScope {
+    change == .setStatus ? .latest("status") : isOrdered ? "note-\(note)" : .unordered
   }
 
   var description: String {
     let traits = [
       isDurable ? "durable" : "plain", isOrdered ? nil : "unordered", writesReply ? "writes its reply" : nil,
-      isInvalid ? "invalid" : nil,
+      isInvalid ? "invalid" : nil, isDraft ? "draft" : nil, parent.map { "under \($0)" },
     ]
     return "#\(number) \(change) (\(traits.compactMap { $0 }.joined(separator: ", ")))"
   }
+}
+
+/// A write with the ids that the app has for its notes. It is the mutation's parameter, and the body of its request.
+struct Submission: Codable, Identifiable {
+  /// That of its note, or 0.
+  let id: NoteID
+  let parent: NoteID?
+  let write: Write
 }

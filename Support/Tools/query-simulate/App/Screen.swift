@@ -24,9 +24,12 @@ struct Content: Equatable, CustomStringConvertible {
     let hasError: Bool
     let isNotFound: Bool
     let isIdle: Bool
+    /// It has no data, and shows the draft of its note instead.
+    let showsDraft: Bool
 
     var description: String {
-      (content?.description ?? "nothing") + (isNotFound ? ", not found" : hasError ? ", an error" : "")
+      (content?.description ?? (showsDraft ? "a draft" : "nothing"))
+        + (isNotFound ? ", not found" : hasError ? ", an error" : "")
         + (isIdle ? "" : ", loading")
     }
   }
@@ -45,11 +48,11 @@ struct Content: Equatable, CustomStringConvertible {
 
   var state: State { read() }
 
-  init<Kind>(_ route: Route, of kind: Kind.Type, setup: Setup, client: QueryClient) {
+  init<Kind>(_ route: Route, id: NoteID, of kind: Kind.Type, setup: Setup, client: QueryClient) {
     func content(_ notes: [NoteOf<Kind>]) -> Content { Content(notes: notes.map { $0.converted() }) }
     switch route {
     case .list: self.init(QueryObserver(client: client, key: AllNotes<Kind>()), content: content)
-    case .note(let id): self.init(QueryObserver(client: client, key: OneNote<Kind>(id: id))) { content([$0]) }
+    case .note: self.init(QueryObserver(client: client, key: OneNote<Kind>(id: id))) { content([$0]) }
     case .profile: self.init(QueryObserver(client: client, key: MyProfile<Kind>())) { Content(profile: $0.converted()) }
     case .feed:
       let feed = InfiniteQueryObserver(client: client, key: Feed<Kind>(policy: setup.feedPolicy))
@@ -64,8 +67,9 @@ struct Content: Equatable, CustomStringConvertible {
     observer.subscribe()
     read = {
       State(
-        content: observer.data.map(content), hasError: observer.error != nil,
-        isNotFound: (observer.error as? HTTPError)?.status == 404, isIdle: observer.fetchStatus == .idle)
+        content: observer.isPlaceholderData ? nil : observer.data.map(content), hasError: observer.error != nil,
+        isNotFound: (observer.error as? HTTPError)?.status == 404 || observer.error as? QueryError == .unresolvedID,
+        isIdle: observer.fetchStatus == .idle, showsDraft: observer.isPlaceholderData)
     }
     refresh = { _ = await observer.refetch() }
     close = { observer.unsubscribe() }

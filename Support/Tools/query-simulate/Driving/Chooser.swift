@@ -39,6 +39,7 @@ import QueryPersistence
   private let fates: [Network.Fate]
   private let news: [Step.News]
   private let hasPlainWrites: Bool
+  private let hasDrafts: Bool
   /// The notes that the user deals with. They are few, so that writes meet.
   private var notes: [Int]
   private var planned: [Step] = []
@@ -58,6 +59,7 @@ import QueryPersistence
       + Array(repeating: .reachServer, count: 4)
     news = setup.isLive ? [.push] : [dice.pick(Step.News.allCases), dice.pick(Step.News.allCases)]
     hasPlainWrites = dice.oneIn(2)
+    hasDrafts = dice.oneIn(2)
     notes = (0...dice.roll(2)).map { _ in dice.pick([2, 4, 5]) }
     self.dice = dice
   }
@@ -98,7 +100,7 @@ import QueryPersistence
     case .navigate:
       let route = dice.pick([.list, .feed, .profile, .note(dice.pick(notes))] as [Route])
       return run.app.screens[route] == nil ? .open(route) : dice.oneIn(2) ? .close(route) : nil
-    case .submit: return .submit(write(as: account))
+    case .submit: return hasDrafts && dice.oneIn(3) ? draft(as: account) : .submit(write(as: account))
     case .loadMore: return run.app.feed.map { $0.hasGap() && dice.oneIn(2) ? .fillGap : .loadMore } ?? .open(.feed)
     case .wait: return .wait(milliseconds: dice.pick([100, 300, 1100, 2100, 8000, 31_000]))
     case .refresh: return run.app.routes.isEmpty ? nil : .refresh(dice.pick(run.app.routes))
@@ -117,6 +119,15 @@ import QueryPersistence
     case .session: return .endSession
     case .changeElsewhere: return changeElsewhere(as: account)
     }
+  }
+
+  /// Creates a note under a local id, mostly under the newest note, so that chains form. It is often opened at once.
+  private mutating func draft(as account: Account) -> Step {
+    let parent = dice.oneIn(4) ? nil : notes.last
+    var write = self.write(as: account, among: Self.creates)
+    (write.isDraft, write.parent) = (true, parent)
+    if let note = write.noteID, dice.oneIn(2) { planned = [.open(.note(note))] }
+    return .submit(write)
   }
 
   private mutating func changeElsewhere(as account: Account) -> Step {

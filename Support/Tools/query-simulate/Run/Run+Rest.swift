@@ -57,7 +57,7 @@ extension Run {
     behind.remove(account)
     for route in app.routes {
       guard let state = app.screens[route]?.state else { continue }
-      let truth = server.content(of: route, for: account)
+      let truth = self.truth(of: route, for: account)
       guard truth == nil ? state.isNotFound : state.content == truth && !state.hasError else {
         throw Violation(.wrongScreen, "\(route) shows \(state), and the server has \(truth?.description ?? "none").")
       }
@@ -67,7 +67,7 @@ extension Run {
   /// "Not found" for a note that is gone is no error.
   private func showsError(_ route: Route, as account: Account) -> Bool {
     guard let state = app.screens[route]?.state, state.hasError else { return false }
-    return !state.isNotFound || server.content(of: route, for: account) != nil
+    return !state.isNotFound || truth(of: route, for: account) != nil
   }
 
   /// Answers every request and lets time pass, until nothing is loading or pending.

@@ -1,16 +1,23 @@
 // What must hold of an open screen after every step.
 extension Run {
   func check(_ state: Screen.State, of route: Route) throws {
+    if case .note(let note) = route, ledger.draft(of: note, by: account)?.status == .pending,
+      state.content == nil && !state.showsDraft
+    {
+      throw Violation(.missingEdit, "\(route) shows \(state), without its draft.")
+    }
     guard let account, let content = state.content else { return }
     if let owner = content.owners.first(where: { $0 != account }) {
       throw Violation(.crossedAccounts, "\(route) shows data of \(owner).")
     }
-    if Set(content.notes.map(\.id)).count < content.notes.count {
-      throw Violation(.wrongScreen, "\(route) shows a note twice.")
-    }
     let records = ledger.records.filter { $0.write.author == account }
     let pending = records.filter { $0.status == .pending }.map(\.write)
-    for write in pending where !content.shows(write, on: route) && !isCovered(write, among: records) {
+    // Until a lost reply is made up for, no client can know that the server's row is its draft.
+    let doubted = records.filter { $0.status == .pending && $0.wasInDoubt }.map(\.write.noteID)
+    let rows = content.notes.filter { $0.id.isLocal || !doubted.contains($0.number) }
+    if Set(rows.map(\.number)).count < rows.count { throw Violation(.wrongScreen, "\(route) shows a note twice.") }
+    let known = Content(notes: rows, profile: content.profile)
+    for write in pending where !known.shows(write, on: route) && !isCovered(write, among: records) {
       throw Violation(.missingEdit, "\(route) shows \(state), without the edit of \(write).")
     }
 
@@ -20,13 +27,21 @@ extension Run {
     else { return }
     // A gap says that rows are missing. The end of the run fills it, and compares then.
     guard route != .feed || app.feed?.hasGap() != true else { return }
-    var truth = server.content(of: route, for: account)
+    var truth = self.truth(of: route, for: account)
     if route == .feed, app.feed?.hasMore() == true, let notes = truth?.notes {
       truth?.notes = Array(notes.prefix(content.notes.count))
     }
     guard content == truth else {
       throw Violation(.wrongScreen, "\(route) rests on \(state), and the server has \(truth?.description ?? "none").")
     }
+  }
+
+  /// What a screen should show. One whose local id was never resolved cannot know its note, even if the server has that.
+  func truth(of route: Route, for account: Account) -> Content? {
+    if case .note(let note) = route, let draft = ledger.draft(of: note, by: account), draft.status != .succeeded {
+      return nil
+    }
+    return server.content(of: route, for: account)
   }
 
   /// Screens may be behind the server, but with entities not behind each other.
@@ -37,9 +52,9 @@ extension Run {
     let contents = screens.compactMap(\.content)
     let (notes, profiles) = (contents.flatMap(\.notes), contents.flatMap(\.profiles))
     let differing = notes.first { note in
-      notes.contains { $0.id == note.id && ($0.title, $0.likes) != (note.title, note.likes) }
+      notes.contains { $0.number == note.number && ($0.title, $0.likes) != (note.title, note.likes) }
     }
-    if let differing { throw Violation(.copiesDiffer, "The copies of note \(differing.id) differ.") }
+    if let differing { throw Violation(.copiesDiffer, "The copies of note \(differing.number) differ.") }
     if Set(profiles.map(\.status)).count > 1 { throw Violation(.copiesDiffer, "The copies of the profile differ.") }
   }
 
@@ -54,7 +69,7 @@ extension Run {
 
 extension Content {
   fileprivate func shows(_ write: Write, on route: Route) -> Bool {
-    let note = notes.first { $0.id == write.noteID }
+    let note = notes.first { $0.number == write.noteID }
     return switch write.change {
     case .like: note?.likes != 0
     case .retitle: note == nil || note?.title == write.number

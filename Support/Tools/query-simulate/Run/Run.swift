@@ -77,7 +77,7 @@ import QueryTesting
     let (test, client) = (app.test, app.client)
     switch (step, account) {
     case (.open(let route), _?) where app.screens[route] == nil:
-      app.open(route)
+      open(route)
     case (.close(let route), _) where app.screens[route] != nil:
       app.close(route)
       shown[route] = nil
@@ -92,8 +92,7 @@ import QueryTesting
       test.start { try await feed.fillGap() }
       trace.count(.gap)
     case (.submit(let write), let account) where write.author == account:
-      ledger.add(write)
-      app.submit(write)
+      submit(write)
     case (.retry(let number), _):
       guard let (write, item) = queued(number), item.status == .failed else { return false }
       ledger.didRetry(write)
@@ -101,7 +100,7 @@ import QueryTesting
       trace.count(.retriedWrite)
     case (.discard(let number), _):
       guard let (write, item) = queued(number) else { return false }
-      ledger.set(.dropped, of: write)
+      ledger.didDiscard(write)
       client.store?.discard(item.id)
       trace.count(.discardedWrite)
     case (.signIn(let account, let tokenFirst), _):
@@ -152,6 +151,25 @@ import QueryTesting
     return true
   }
 
+  private func open(_ route: Route) {
+    let note = if case .note(let note) = route { note } else { 0 }
+    app.open(route, id: ledger.id(of: note, for: account, prefersServers: stepCount.isMultiple(of: 2)))
+  }
+
+  private func submit(_ write: Write) {
+    func id(of note: Int) -> NoteID {
+      ledger.id(of: note, for: account, prefersServers: write.number.isMultiple(of: 2))
+    }
+
+    ledger.add(write)
+    app.submit(Submission(id: id(of: write.noteID ?? 0), parent: write.parent.map(id), write: write))
+    if write.isDraft && waitsForDraft(write) { trace.count(.chainOfDrafts) }
+  }
+
+  private func waitsForDraft(_ write: Write) -> Bool {
+    write.prerequisites.contains { ledger.draft(of: $0, by: account)?.status == .pending }
+  }
+
   private func tell(_ news: Step.News, of push: Push, as account: Account) {
     switch news {
     case .notification:
@@ -185,6 +203,12 @@ import QueryTesting
   private func signIn(_ next: Account, tokenFirst: Bool) -> Bool {
     guard next != account || keychain.tokens[next] == nil else { return false }
     if next != account {
+      // The next account has no use for this one's local ids.
+      for case .note(let note) in app.routes
+      where Account.allCases.contains(where: { ledger.draft(of: note, by: $0) != nil }) {
+        app.close(.note(note))
+        shown[.note(note)] = nil
+      }
       dropPlainWrites()
       if account != nil { trace.count(.accountSwitch) }
     }
@@ -197,6 +221,7 @@ import QueryTesting
 
   private func signOut(_ account: Account) async throws {
     for record in ledger.unfinished(of: account) { ledger.set(.dropped, of: record.write) }
+    ledger.forgetDrafts(of: account)
     try await app.signOut()
     (keychain.current, keychain.tokens[account], shown) = (nil, nil, [:])
     uninformed.remove(account)
@@ -217,6 +242,7 @@ import QueryTesting
       try await settle()
     }
     trace.count(network.flights.contains { $0.request.method == .post } ? .killWhileSending : .kill)
+    if ledger.unfinished(of: account).contains(where: { waitsForDraft($0.write) }) { trace.count(.killInChain) }
     let hadPlainWrites = dropPlainWrites()
     if let account, !isSaved(since: lastUnsavedNews) { uninformed.insert(account) }
     let expected = isSaved(since: lastActivity) && !hadPlainWrites ? shown : [:]
@@ -232,7 +258,7 @@ import QueryTesting
     app.test.isConnected = dead.test.isConnected
     if let account { app.openStore(of: account) }
     for route in routes {
-      app.open(route)
+      open(route)
       guard let before = expected[route], let first = app.screens[route]?.state, !isSame(first.content, before.content)
       else { continue }
       throw Violation(.relaunchDiffers, "\(route) showed \(before), and its first frame now shows \(first).")
@@ -243,7 +269,7 @@ import QueryTesting
   private func isSame(_ first: Content?, _ second: Content?) -> Bool {
     var contents = [first, second]
     if ledger.unfinished(of: account).contains(where: { $0.status == .pending && $0.write.isCreate }) {
-      for index in contents.indices { contents[index]?.notes.sort { $0.id < $1.id } }
+      for index in contents.indices { contents[index]?.notes.sort { $0.number < $1.number } }
     }
     return contents[0] == contents[1]
   }
@@ -277,13 +303,27 @@ import QueryTesting
         through: channel)
     }
     try network.update()
+    noteLostReplies()
     try checkScreens()
     try checkRefusals()
     if let problem = app.problems.first { throw Violation(.storeProblem, "\(problem.kind)") }
   }
 
+  private func noteLostReplies() {
+    for record in ledger.records where record.write.isDraft && record.isApplied && !record.wasInDoubt {
+      let isAnswered = network.flights.contains { $0.label == "POST /writes/\(record.write.number)" && $0.reply != nil }
+      guard record.status != .succeeded, !isAnswered else { continue }
+      ledger.didLoseReply(to: record.write)
+      trace.count(.draftInDoubt)
+    }
+  }
+
   private func checkWrites() throws {
     var outbox = app.outbox
+    // HTTP keys refuse such a request, so the server would never see it.
+    if let number = outbox.filter({ $0.value.reason?.contains("local id in its text") == true }).keys.min() {
+      throw Violation(.wrongID, "#\(number) was to be sent with a local id.")
+    }
     if outbox != lastOutbox { (lastOutbox, lastOutboxChange) = (outbox, now) }
     for record in ledger.unfinished(of: account) where record.write.isDurable || record.status == .pending {
       let write = record.write

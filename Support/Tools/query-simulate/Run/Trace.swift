@@ -4,14 +4,14 @@ enum Fault: String, Codable, CaseIterable {
   case redirectToSignIn, redirectToData, unauthorized, conflict, rateLimit, serverError, gatewayError
   case offline, unnoticedOffline, background, kill, killWhileSending, accountSwitch, signOut, refusedRefresh
   case retriedWrite, discardedWrite, notification, push, silentChange, gap, droppedConnection, missedPush
+  case chainOfDrafts, killInChain, draftInDoubt
 }
 
 /// A rule that a run broke.
 struct Violation: Error {
   enum Rule: String, Codable {
     case wrongScreen, missingEdit, copiesDiffer, relaunchDiffers, lostWrite, gaveUp, doubledWrite, writeOutOfOrder,
-      changedRequest,
-      revivedWrite
+      changedRequest, revivedWrite, wrongID
     case crossedAccounts, survivedWipe, neverQuiet, strayRequest, storeProblem, notRepeatable, crash
   }
 

@@ -12,17 +12,23 @@ import Foundation
 
   struct Record {
     let write: Write
+    /// The local id of its note, if it is a draft.
+    let draftID: NoteID?
     var status: Status = .pending
     var isApplied: Bool = false
     /// Sending a failed write again puts it behind those that went on without it.
     var wasRetried: Bool = false
+    /// It is a draft that the server has applied, and no reply that says so was on its way.
+    var wasInDoubt: Bool = false
     fileprivate var firstTry: (key: String, body: Data?)?
   }
 
   /// In the order of submission.
   private(set) var records: [Record] = []
+  /// The last write of each account before it signed out, when the app forgot its local ids.
+  private var forgottenUpTo: [Account: Int] = [:]
 
-  func add(_ write: Write) { records.append(Record(write: write)) }
+  func add(_ write: Write) { records.append(Record(write: write, draftID: write.isDraft ? .local() : nil)) }
 
   func isPending(_ number: Int) -> Bool { records.contains { $0.write.number == number && $0.status == .pending } }
 
@@ -30,9 +36,44 @@ import Foundation
     records.filter { $0.write.author == account && ($0.status == .pending || $0.status == .failed) }
   }
 
+  // MARK: Drafts
+
+  /// The write that made a note under a local id which the app still has.
+  func draft(of note: Int?, by account: Account?) -> Record? {
+    records.first { record in
+      record.write.isDraft && record.write.noteID == note && record.write.author == account
+        && record.write.number > forgottenUpTo[record.write.author, default: 0]
+    }
+  }
+
+  /// The id by which the app names a note. With `prefersServers`, that is the server's as soon as the app can know it.
+  func id(of note: Int, for account: Account?, prefersServers: Bool) -> NoteID {
+    guard let draft = draft(of: note, by: account), let id = draft.draftID else { return NoteID(note) }
+    return prefersServers && draft.status == .succeeded ? NoteID(note) : id
+  }
+
+  func forgetDrafts(of account: Account) { forgottenUpTo[account] = records.last?.write.number }
+
+  func didLoseReply(to write: Write) { update(write) { $0.wasInDoubt = true } }
+
+  /// Discarding a draft takes along all that waits for its id.
+  func didDiscard(_ write: Write) {
+    set(.dropped, of: write)
+    guard write.isDraft, let note = write.noteID else { return }
+    for record in unfinished(of: write.author) where record.write.prerequisites.contains(note) {
+      didDiscard(record.write)
+    }
+  }
+
   // MARK: What the app sees
 
-  func set(_ status: Status, of write: Write) { update(write) { $0.status = status } }
+  func set(_ status: Status, of write: Write) {
+    update(write) { record in
+      // Retrying a draft revives what waited for it.
+      if record.status == .failed && status == .pending { record.wasRetried = true }
+      record.status = status
+    }
+  }
 
   func didRetry(_ write: Write) { update(write) { $0.wasRetried = true } }
 

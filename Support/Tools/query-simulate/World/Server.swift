@@ -31,7 +31,7 @@ struct Token: Codable, Equatable {
 
     init(of account: Account, embedsAuthor: Bool) {
       self.embedsAuthor = embedsAuthor
-      rows = Server.firstNotes.reversed().map { ($0, Note(id: $0, owner: account)) }
+      rows = Server.firstNotes.reversed().map { ($0, Note(id: NoteID($0), number: $0, owner: account)) }
       profile = Profile(owner: account)
       token = Token(account: account)
     }
@@ -70,7 +70,7 @@ struct Token: Codable, Equatable {
   func content(of route: Route, for account: Account) -> Content? {
     switch route {
     case .list, .feed: Content(notes: self[account].notes)
-    case .note(let id): self[account].notes.first { $0.id == id }.map { Content(notes: [$0]) }
+    case .note(let id): self[account].notes.first { $0.number == id }.map { Content(notes: [$0]) }
     case .profile: Content(profile: self[account].profile)
     }
   }
@@ -101,7 +101,7 @@ struct Token: Codable, Equatable {
     case ("profile", nil): return try json(self[account].profile, validating: request)
     case ("notes", nil): return try json(self[account].notes, validating: request)
     case ("notes", let id?):
-      guard let note = self[account].notes.first(where: { $0.id == id }) else { return HTTPResponse(status: 404) }
+      guard let note = self[account].notes.first(where: { $0.number == id }) else { return HTTPResponse(status: 404) }
       return try json(note, validating: request)
     case ("feed", let cursor?):
       let rest = self[account].rows.filter { cursor == 0 || $0.place < cursor }
@@ -124,7 +124,11 @@ struct Token: Codable, Equatable {
   // MARK: Writes
 
   private func receiveWrite(_ request: HTTPRequest, as account: Account, slowly: Bool) throws -> HTTPResponse {
-    let write = try Self.decoder.decode(Write.self, from: request.body ?? Data())
+    struct Body: Decodable { let id: Int?, parent: Int?, write: Write }
+    let body = try? Self.decoder.decode(Body.self, from: request.body ?? Data())
+    guard let body, body.id == (body.write.isDraft ? nil : body.write.noteID ?? 0), body.parent == body.write.parent
+    else { throw Violation(.wrongID, "\(request.url.path) came with a local id, or with that of another note.") }
+    let write = body.write
     let key = request.headers["Idempotency-Key"] ?? ""
     try ledger.didReceive(write, as: account, key: key, body: request.body)
     if setup.honoursIdempotencyKeys {
@@ -156,19 +160,19 @@ struct Token: Codable, Equatable {
   /// Nil if its note does not exist.
   @discardableResult
   func apply(_ write: Write, as account: Account) -> Receipt? {
-    let index = self[account].rows.firstIndex { $0.note.id == write.noteID }
+    let index = self[account].rows.firstIndex { $0.note.number == write.noteID }
     switch (write.change, index) {
     case (.setStatus, _):
       self[account].profile.status = write.number
       return Receipt(profile: self[account].profile)
     case (.create(let id), _):
       lastPlace += 1
-      self[account].rows.insert((lastPlace, Note(id: id, owner: account)), at: 0)
+      self[account].rows.insert((lastPlace, Note(id: NoteID(id), number: id, owner: account)), at: 0)
     case (.like, let index?): self[account].rows[index].note.likes += 1
     case (.retitle, let index?): self[account].rows[index].note.title = write.number
     case (.delete, let index?): self[account].rows.remove(at: index)
     case (_, nil): return nil
     }
-    return Receipt(note: self[account].notes.first { $0.id == write.noteID })
+    return Receipt(note: self[account].notes.first { $0.number == write.noteID })
   }
 }

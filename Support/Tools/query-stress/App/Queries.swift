@@ -40,6 +40,24 @@ struct FeedKey: InfiniteQueryKey, PersistentQueryKey {
   func previousPageParam(before page: Page, param: Int) -> Int? { param > -2 ? param - 1 : nil }
 }
 
+/// Keys that are asked for together share a call.
+struct BatchedKey: BatchedQueryKey {
+  typealias Output = Int
+  static var maxBatchSize: Int { 3 }
+
+  let id: Int
+  private var tag: LeakCheck.KeyTag = LeakCheck.KeyTag()
+
+  init(id: Int) { self.id = id }
+
+  static func run(batch: [Self]) async throws -> [Self: Int] {
+    Report.add(.batches)
+    if batch.count > maxBatchSize || Set(batch).count < batch.count { Report.fail("a batch has the wrong keys") }
+    try await Server.delay()
+    return Dictionary(batch.map { ($0, $0.id) }) { first, _ in first }
+  }
+}
+
 // Few keys, so that threads meet.
 extension Dice {
   static let itemCount: Int = 10

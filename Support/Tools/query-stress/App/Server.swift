@@ -47,6 +47,14 @@ enum Server {
     return reply
   }
 
+  /// Answers late or fails, and no more.
+  static func delay() async throws {
+    guard var dice = mischief()?.dice else { return }
+    World.dawdle()
+    if dice.oneIn(2) { try await World.test.clock.sleep(for: .milliseconds(dice.roll(600))) }
+    if dice.oneIn(6) { throw Refusal() }
+  }
+
   static func maybeCallBack(from origin: Origin, scope: MutationScope) async {
     guard var dice = mischief()?.dice, dice.oneIn(4) else { return }
     try? await callBack(from: origin, scope: scope, &dice)

@@ -10,13 +10,17 @@ struct Caller: Sendable {
   var awaits: Bool = true
 
   func openStore() {
-    client.persist(in: folder, mutations: [DurableChange.self]) { Report.fail("the store reported: \($0)") }
+    client.persist(in: folder, mutations: [DurableChange.self, DurableCreate.self]) {
+      Report.fail("the store reported: \($0)")
+    }
   }
 
   /// One random operation.
   func act(_ dice: inout Dice) {
     switch dice.roll(1000) {
-    case ..<400: read(&dice)
+    case ..<340: read(&dice)
+    case ..<380: useDrafts(&dice)
+    case ..<400: fetchInBatch(&dice)
     case ..<640: write(&dice)
     case ..<770: fetch(&dice)
     case ..<850: applyFilter(&dice)
@@ -89,6 +93,37 @@ struct Caller: Sendable {
       }
       ClearCheck.verify(value, floor: floor, seenBy: "a fetch's caller")
     }
+  }
+
+  private func fetchInBatch(_ dice: inout Dice) {
+    wait("a batched fetch", &dice) { dice in
+      let key = BatchedKey(id: dice.roll(Dice.itemCount))
+      if try await client.fetchQuery(key) != key.id { Report.fail("a batch gave a key another's value") }
+    }
+  }
+
+  private func useDrafts(_ dice: inout Dice) {
+    let id = Drafts.pick(&dice)
+    switch dice.roll(8) {
+    case 0: wait("a create", &dice) { try await client.mutate(Create(), parameter: Drafts.make(&$0, file: nil)) }
+    case 1: wait("a durable create", &dice) { try await createWithFile(&$0) }
+    case 2: wait("a fetch by local id", &dice) { _ in _ = try await client.fetchQuery(DraftDetail(id: id)) }
+    case 3: wait("a fetch of drafts", &dice) { _ in _ = try await client.fetchQuery(DraftList()) }
+    case 4: WaiterCheck.read(client.updates(of: QueryRequest(DraftDetail(id: id))))
+    case 5: client.write { $0.editRow(Draft.self, id: id) { _ in World.dawdle() } }
+    case 6: _ = client.getEntity(Draft.self, id: id)
+    default:
+      let ids = client.getQueryData(DraftList())?.map(\.id) ?? []
+      if Set(ids).count < ids.count { Report.fail("a list shows a draft twice") }
+    }
+  }
+
+  private func createWithFile(_ dice: inout Dice) async throws {
+    let file = folder.deletingLastPathComponent().appendingPathComponent("\(UUID())")
+    try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
+    try Drafts.contents.write(to: file)
+    defer { try? FileManager.default.removeItem(at: file) }
+    try await client.mutate(DurableCreate(), parameter: Drafts.make(&dice, file: file))
   }
 
   private func applyFilter(_ dice: inout Dice) {
