@@ -163,7 +163,8 @@ final class EntryPublisher {
     // An error does not outlive its launch, but the staleness that it causes does. Nor does a push that waits.
     let isBehind = entry.existingDetails.map { $0.failure != nil || $0.waitingWriteCount > 0 } ?? false
     return SavedValue(
-      base: revision, confirmedEdits: edits, date: entry.updatedOn.date, mark: max(entry.mark, isBehind ? .stale : .none),
+      base: revision, confirmedEdits: edits, date: entry.updatedOn.date,
+      mark: max(entry.mark, isBehind ? .stale : .none),
       tags: entry.tags)
   }
 

@@ -13,7 +13,9 @@ extension ChangeDraft {
   }
 
   /// Gives an entry a value, and makes every other copy of its entities follow.
-  func put(_ revision: Revision, in entry: Entry, by authority: Authority, origin: Arrival.Origin?, date: WallTime? = nil) {
+  func put(
+    _ revision: Revision, in entry: Entry, by authority: Authority, origin: Arrival.Origin?, date: WallTime? = nil
+  ) {
     let old = self.revision(of: entry)
     guard entries[entry]?.basis.isRowIndexed == true else {
       return set(revision, of: entry, origin: origin, date: date)

@@ -83,7 +83,10 @@ struct DataAccess {
       var unwritten: Entry? = nil
       engine.loader.visit(key, kind: type(of: value), caller: caller) { components, entry in
         // Rows and pages have to be compared with those that are held.
-        guard !entry.isRowIndexed, entry.parts.isEmpty else { return unwritten = entry }
+        guard !entry.isRowIndexed, entry.parts.isEmpty else {
+          unwritten = entry
+          return
+        }
         components.cache.receive(Arrival(.write, Revision(value: value), date: updatedAt), in: entry)
         if entry.hasHadUpdater { Update.current?.noteWrite(to: entry) }
       }

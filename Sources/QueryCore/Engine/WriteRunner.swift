@@ -119,7 +119,8 @@ struct WriteRunner {
     case .set(let key, let value):
       guard let entry = engine.loader.withEntry(key, kind: type(of: value), caller: nil, since: write.stamp, { $1 })
       else { return }
-      if plan.hasWaited && engine.read({ _ in max(entry.details.answeredAt, entry.details.confirmedAt) > write.stamp }) {
+      if plan.hasWaited && engine.read({ _ in max(entry.details.answeredAt, entry.details.confirmedAt) > write.stamp })
+      {
         // What the entry has been given meanwhile may be later.
         return plan.invalidated.append((entry, .invalidation))
       }

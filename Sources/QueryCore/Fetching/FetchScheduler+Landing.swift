@@ -35,6 +35,11 @@ extension FetchScheduler {
       if !fetch.intent.addsPage { resume(fetch.waiters, with: .success(landing.value)) }
     case .drop where entry.isActive && (entry.value == nil || entry.details.needsRefetch && !entry.hasPendingEdits):
       entry.details.needsRefetch = entry.details.needsRefetch && entry.hasPendingEdits
+      // Changes may outrun every answer, so callers wait for one more at most.
+      if fetch.isRestart && entry.value != nil && !fetch.intent.addsPage {
+        transition.resolve(fetch.waiters.untilEnd.take(), with: .success(landing.value))
+        transition.resolve(fetch.waiters.untilEndOrPause.take(), with: .success(landing.value))
+      }
       _ = restart(fetch, FetchOrder(source: fetch.source, cause: .mutation), keepingPage: true)
     case .drop:
       end(fetch, with: .success(fetch.intent.addsPage ? entry.value : landing.value), as: .fetchCancelled)
@@ -81,7 +86,7 @@ extension FetchScheduler {
     if !entry.hasFetch { refetchIfDue(entry, cause: cause) }
   }
 
-  private func refetchIfDue(_ entry: Entry, cause: @autoclosure () -> FetchCause) {
+  func refetchIfDue(_ entry: Entry, cause: @autoclosure () -> FetchCause) {
     guard entry.details.needsRefetch, !entry.hasPendingEdits else { return }
     entry.details.needsRefetch = false
     guard let source = entry.activeSource else { return }

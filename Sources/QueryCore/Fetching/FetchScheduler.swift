@@ -241,8 +241,10 @@ final class FetchScheduler {
     details.failure = Failure(error: error, date: transition.date, count: fetch.failureCount, intent: fetch.intent)
     if entry.isObserved { details.failureRendersUntil = transition.now + Self.renderAllowance }
     if entry.value != nil { cache.publisher.save(.stale, of: entry) }
-    if !entry.hasPendingEdits { details.needsRefetch = false }
+    // A refetch that was to follow still does, unless the server has asked to be left alone.
+    if !entry.hasPendingEdits && details.quietUntil > transition.now { details.needsRefetch = false }
     end(fetch, with: .failure(error), as: .fetchFailed)
+    refetchIfDue(entry, cause: .invalidation)
   }
 
   func end(_ fetch: Fetch, with outcome: Result<AnyValue?, any Error>, as kind: QueryEvent.Kind) {
