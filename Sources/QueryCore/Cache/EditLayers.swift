@@ -86,6 +86,13 @@ final class EditLayers {
 
   func pendingLayers(ofRow hash: Int) -> [Layer] { byRow[hash] ?? [] }
 
+  /// The entries that may show one of these rows through a confirmed insertion, which the index knows nothing of.
+  func entries(confirmedToAdd hashes: Set<Int>) -> [Entry] {
+    mayShowOtherRows.filter { entry in
+      entry.layers.contains { $0.isConfirmed && $0.edit.row.map { hashes.contains($0.key.hash) } == true }
+    }
+  }
+
   func didEvict(_ entry: Entry) {
     if !mayShowOtherRows.isEmpty { mayShowOtherRows.remove(entry) }
   }

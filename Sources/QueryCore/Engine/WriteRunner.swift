@@ -8,6 +8,8 @@ struct WriteRunner {
   private struct Plan {
     var footprint: PushedWrite.Footprint = PushedWrite.Footprint()
     let hasWaited: Bool
+    /// The rows that the closures of the mutations which it waited for may have changed.
+    let rewrittenRows: Set<RowKey>
     var invalidates: Bool = false
     var invalidated: [(entry: Entry, cause: FetchCause)] = []
     /// Entries that a closure was meant for, whose running fetches may or may not have its change.
@@ -36,12 +38,13 @@ struct WriteRunner {
   /// Tries the writes that have been waiting again, in order.
   func resume(_ writes: [PushedWrite]) {
     var stillWaiting = WaitingWrites.Claims()
-    for write in writes {
-      let (footprint, isBlocked) = engine.read { _ in
-        (write.footprint, write.awaited.contains { $0.state == .inFlight })
-      }
-      guard let footprint else { continue }
-      if isBlocked || stillWaiting.overlap(footprint) || !make(write, behind: stillWaiting) {
+    let states = engine.read { _ in
+      writes.map { (footprint: $0.footprint, isBlocked: $0.awaited.contains { $0.state == .inFlight }) }
+    }
+    // This comes first, as a write makes its entries' confirmed edits part of their values.
+    let rewritten = rowsRewritten(whileWaiting: zip(writes, states).filter { !$1.isBlocked }.map(\.0))
+    for case (let write, (let footprint?, let isBlocked)) in zip(writes, states) {
+      if isBlocked || stillWaiting.overlap(footprint) || !make(write, behind: stillWaiting, rewrittenRows: rewritten) {
         stillWaiting.add(footprint)
       }
     }
@@ -55,16 +58,17 @@ struct WriteRunner {
   }
 
   /// False if it has to wait.
-  private func make(_ write: PushedWrite, behind earlier: WaitingWrites.Claims?, replyWindow: Range<Stamp>? = nil)
-    -> Bool
-  {
+  private func make(
+    _ write: PushedWrite, behind earlier: WaitingWrites.Claims?, rewrittenRows: Set<RowKey> = [],
+    replyWindow: Range<Stamp>? = nil
+  ) -> Bool {
     let isReply = replyWindow != nil
     return engine.withDraft(outlastsPushes: isReply) { draft in
       draft.replyWindow = replyWindow
       // The app has said that this has changed, so no `==` may hide it.
       draft.trustsEquality = false
-      let confirmed = engine.read { _ in write.awaited.filter { $0.state == .confirmed } }.flatMap(\.edits)
-      var plan = Plan(hasWaited: earlier != nil)
+      let confirmed = earlier == nil ? [] : confirmedEdits(awaitedBy: write)
+      var plan = Plan(hasWaited: earlier != nil, rewrittenRows: rewrittenRows)
       // Only now, as the write may have waited for the create of its row.
       for operation in write.operations {
         add(operation.translated(by: engine.ids), of: write, after: confirmed, to: &plan, draft)
@@ -166,7 +170,7 @@ struct WriteRunner {
     if row.isInsertion { plan.footprint.extended.formUnion(targets) }
     let followsOwnEdit = confirmed.contains { edit in
       if let edited = edit.row { return row.key.names.contains(edited.key) }
-      return row.row == nil || mayHaveRewritten(row.key, since: stamp, in: draft)
+      return row.row == nil || plan.rewrittenRows.contains(row.key)
     }
     guard let arriving = row.row else {
       plan.logged.append(RowLog.Change(edit: edit, effect: row.isEdit ? .edited : .repeated, stamp: stamp))
@@ -204,6 +208,21 @@ struct WriteRunner {
     plan.logged.append(RowLog.Change(edit: Edit(edit.filter, row: change), effect: .repeated, stamp: stamp))
   }
 
+  private func confirmedEdits(awaitedBy write: PushedWrite) -> [Edit] {
+    engine.read { _ in write.awaited.filter { $0.state == .confirmed } }.flatMap(\.edits)
+  }
+
+  /// Those of the writes' rows that may have been changed by the closure of a mutation which they waited for.
+  private func rowsRewritten(whileWaiting writes: [PushedWrite]) -> Set<RowKey> {
+    let draft = ChangeDraft(engine: engine)
+    var rewritten: Set<RowKey> = []
+    for write in writes where confirmedEdits(awaitedBy: write).contains(where: { $0.row == nil }) {
+      let keys = write.operations.compactMap { $0.translated(by: engine.ids).edit?.row?.key }
+      rewritten.formUnion(keys.filter { mayHaveRewritten($0, since: write.stamp, in: draft) })
+    }
+    return rewritten
+  }
+
   /// Whether the closure of a mutation that has succeeded since `stamp` changed a row, or it is too late to tell.
   private func mayHaveRewritten(_ key: RowKey, since stamp: Stamp, in draft: ChangeDraft) -> Bool {
     draft.holders(of: [key.hash]).contains { entry in
@@ -220,7 +239,9 @@ struct WriteRunner {
   private func targets(of edit: Edit, in draft: ChangeDraft) -> [Entry] {
     guard let row = edit.heldRow else { return engine.matcher.entries(editableBy: edit) }
     engine.rowKeeper.track(row.type)
-    return engine.matcher.entries(among: Array(draft.holders(of: Set(row.names.map(\.hash)))), pickedBy: edit.filter)
+    let hashes = Set(row.names.map(\.hash))
+    let holders = draft.holders(of: hashes).union(engine.read { $0.cache.layers.entries(confirmedToAdd: hashes) })
+    return engine.matcher.entries(among: Array(holders), pickedBy: edit.filter)
   }
 
   private func heldRow(_ key: RowKey, in draft: ChangeDraft) -> (any Sendable)? {

@@ -71,8 +71,7 @@ struct Settler {
 
     // After a doubt, the reply may be the server's record of a much earlier try.
     for entry in mutation.isInDoubt ? Array(written.union(followers)) : outrun where entry.isCached {
-      cache.invalidate(entry)
-      if entry.isObserved { entry.details.needsRefetch = true }
+      invalidate(entry)
     }
 
     let allRepliedRows = repliedRows.union(settlement.rowWrites.compactMap(\.row?.key.hash))
@@ -150,11 +149,16 @@ struct Settler {
     return written
   }
 
+  /// Its refetch starts when it is next reconsidered.
+  private func invalidate(_ entry: Entry) {
+    cache.invalidate(entry)
+    if entry.isObserved { entry.details.needsRefetch = true }
+  }
+
   private func invalidate(_ invalidations: [(entry: Entry, filter: QueryFilter)], andReconsider others: Set<Entry>) {
     var causes: [Entry: FetchCause] = [:]
     for (entry, filter) in invalidations where entry.isCached {
-      cache.invalidate(entry)
-      if entry.isObserved { entry.details.needsRefetch = true }
+      invalidate(entry)
       causes[entry] = FetchCause.mutation.by(filter)
     }
     for entry in others.union(causes.keys) { fetches.reconsider(entry, cause: causes[entry] ?? .mutation) }

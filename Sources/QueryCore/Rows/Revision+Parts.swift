@@ -3,8 +3,17 @@ protocol PartOperation {
   /// Asked first, so that the pages which it does not concern cost next to nothing.
   func concerns(_ part: Part, at index: Int, of count: Int) -> Bool
 
+  /// A requirement, so that each operation gets a loop of its own. A generic one takes many times as long.
+  func firstConcerned(among parts: [Part], from start: Int) -> Int?
+
   /// The changed page, or nil to leave it. It keeps `part.rows` true.
   mutating func apply<Page>(to page: Page, _ shape: Shape<Page>, part: inout Part) -> Page?
+}
+
+extension PartOperation {
+  func firstConcerned(among parts: [Part], from start: Int) -> Int? {
+    (start..<parts.count).first { concerns(parts[$0], at: $0, of: parts.count) }
+  }
 }
 
 extension Revision {
@@ -13,9 +22,7 @@ extension Revision {
     LockRule.assertUnlocked()
     if let pages = value.pages as? any PagesWithParts {
       var parts = withPageVersions.parts
-      // The search is here, where nothing is generic, which makes it many times faster.
-      let indices = parts.indices.filter { operation.concerns(parts[$0], at: $0, of: parts.count) }
-      return Revision(value: pages.applying(&operation, to: &parts, at: indices) ?? value, parts: parts)
+      return Revision(value: pages.applying(&operation, to: &parts) ?? value, parts: parts)
     }
     func open<Value>(_ type: Value.Type) -> Revision {
       var part = part(at: 0)
@@ -47,19 +54,18 @@ extension Revision {
 
 private protocol PagesWithParts {
   /// Nil if no page changes.
-  func applying(_ operation: inout some PartOperation, to parts: inout [Part], at indices: [Int]) -> AnyValue?
+  func applying(_ operation: inout some PartOperation, to parts: inout [Part]) -> AnyValue?
   func revision(following old: Revision, keepsCursors: Bool) -> Revision
 }
 
 extension InfiniteData: PagesWithParts {
-  fileprivate func applying(_ operation: inout some PartOperation, to parts: inout [Part], at indices: [Int])
-    -> AnyValue?
-  {
+  fileprivate func applying(_ operation: inout some PartOperation, to parts: inout [Part]) -> AnyValue? {
     let shape = Shape<Page>.shared
     var changedPages = pages
     var isChanged = false
-    // It is asked again, as a search may have found all that it wanted meanwhile.
-    for index in indices where operation.concerns(parts[index], at: index, of: pages.count) {
+    var next = 0
+    while let index = operation.firstConcerned(among: parts, from: next) {
+      next = index + 1
       var part = parts[index]
       if let page = operation.apply(to: pages[index], shape, part: &part) {
         part.notes.noteChange(from: pages[index], to: page, isAtEdge: index == 0 || index == pages.count - 1)
@@ -116,6 +122,7 @@ extension Part {
     rows = walk.hashes.map { RowCopy(hash: $0, stamp: stamps[$0] ?? earlier[$0] ?? 0) }
   }
 
+  func mayHoldRow(withHash hash: Int) -> Bool { rows?.contains { $0.hash == hash } ?? true }
   func mayHoldRow(among hashes: RowHashes) -> Bool { rows?.contains { hashes.contains($0.hash) } ?? true }
 }
 

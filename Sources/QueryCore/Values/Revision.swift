@@ -51,8 +51,6 @@ struct Part: Sendable {
   var hasFetchedPage: Bool { boxedNotes?.value.fetchedPage != nil }
   var gapID: UUID? { boxedNotes?.value.gapAfter?.id }
   var removedCount: Int { boxedNotes?.value.removedCount ?? 0 }
-
-  func mayHoldRow(withHash hash: Int) -> Bool { rows?.contains { $0.hash == hash } ?? true }
 }
 
 /// What is kept with a part, in memory and on disk.

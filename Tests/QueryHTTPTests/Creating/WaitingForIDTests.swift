@@ -61,12 +61,13 @@ import Testing
     before.comment("hi", on: before.open("a", with: .init(retryLimit: 1)).id, queue: "forum")
     before.open("b")
     await before.wait()
-    #expect(before.reasons == [network, #"It waits for an id from "open-topic"."#, turn])
+    let reasons = [network, #"It waits for an id from "open-topic"."#, turn]
+    #expect(before.reasons == reasons)
     try await before.quit()
 
     let app = Forum.App(forum, isConnected: false)
     await app.wait()
-    #expect(app.reasons == before.reasons)
+    #expect(app.reasons == reasons)
     forum.state.withLock { $0.lostReplies = 1 }
     await app.reconnect(for: 0.5)
     #expect(app.reasons.first == .some(nil))
@@ -112,7 +113,8 @@ import Testing
     app.mutate(Forum.Open(queue: "y"), a)
     app.mutate(Forum.Open(queue: "x"), b)
     await app.wait(60)
-    #expect(forum.state.value.comments.count == 3 && forum.writes.last == "POST /topics/1/comments on old")
+    let comments = forum.writes.compactMap { $0.components(separatedBy: "comments ").dropFirst().first }
+    #expect(comments.contains("on b") && comments.filter { $0 != "on b" } == ["on a", "on old"])
     #expect(app.store.outbox.isEmpty)
   }
 
