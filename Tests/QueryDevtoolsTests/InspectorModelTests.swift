@@ -128,20 +128,17 @@ import Testing
     MutationObserver(client: test.client, request: MutationRequest<Row, Void> { _ in }).mutate(parameter: draft)
     await test.settle()
     let create = try #require(model.mutations.first).id.uuidString.prefix(4)
-    #expect(
-      model.mutations.map(\.status) == [
-        "waiting for the network, scope rows", "waiting for its turn, scope rows", "waiting for Make #\(create)",
-      ])
+    #expect(model.mutations.map(\.wait) == ["the network", "its turn", "an id from Make #\(create)"])
     test.isConnected = true
     await test.settle()
-    #expect(model.mutations.first?.status == "waiting to retry, 1 failure, scope rows")
+    #expect(model.mutations.first?.wait == "its next try")
   }
 
   @Test func aWaitingMutationIsListedAndCanBeCancelled() async {
     test.isConnected = false
     let call = test.start { [test] in try await test.client.mutate(Save(), parameter: "text") }
     await test.advance(by: .seconds(3))
-    #expect(model.mutations.map { [$0.status, $0.age, $0.note] } == [["waiting for the network", "3 s ago", "text"]])
+    #expect(model.mutations.map { [$0.status, $0.age, $0.note] } == [["waiting", "3 s ago", "text"]])
     #expect(model.outbox == nil)
     model.cancel(model.mutations[0])
     await #expect(throws: QueryError.cancelled) { try await call.value }

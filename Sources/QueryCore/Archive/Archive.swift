@@ -68,8 +68,8 @@ package enum ArchiveChange: Sendable {
   case mutationEnded(UUID, Ending)
   /// A mutation that is not durable was submitted in a `.latest` scope, and replaces the failed ones there.
   case scopeSuperseded(MutationScope)
-  /// A durable mutation waits for something else than before. Its scope may have changed with a resolved id.
-  case mutationWaits(UUID, for: MutationWait?, scope: MutationScope)
+  /// A durable mutation waits for other creates than before, or has another scope now that an id is resolved.
+  case mutationWaits(UUID, for: [CreateStatus], scope: MutationScope)
   /// A local id stands for the server's with this JSON, since this date.
   case idResolved(LocalID, Data, Date)
   /// A new create has taken the place of one that failed, so what failed for want of its id waits again. If the new

@@ -36,8 +36,6 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   var outcome: Result<AnyValue, any Error>?
   /// Whether it is on the list of mutations whose observers have yet to hear of a change.
   var awaitsDelivery: Bool = false
-  /// What the outbox has been told that it waits for.
-  var recordedWait: MutationWait?
 
   // MARK: Local ids
 

@@ -111,7 +111,6 @@ final class MutationScheduler {
     mutation.sentAt = mutation.sentAt ?? transition.stamp()
     mutation.edits.state = .inFlight
     dependencies.didSend(mutation)
-    recorder.recordWait(of: mutation)
     publish(mutation)
     events.report(.sent, of: mutation.pending)
   }
@@ -145,7 +144,6 @@ final class MutationScheduler {
 
   private func retry(_ mutation: Mutation, after delay: Interval, error: any Error) {
     jobs.suspend(mutation, in: .waitingToRetry, for: delay)
-    recorder.recordWait(of: mutation)
     publish(mutation)
     events.report(.retrying, of: mutation.pending, error: error)
   }
@@ -153,7 +151,6 @@ final class MutationScheduler {
   private func pause(_ mutation: Mutation, for longest: Interval) {
     jobs.suspend(mutation, in: .paused, for: longest)
     if mutation.sentAt != nil { mutation.edits.state = .paused }
-    recorder.recordWait(of: mutation)
     publish(mutation)
     events.report(.paused, of: mutation.pending)
     for entry in mutation.edits.entries { fetches.reconsider(entry) }
@@ -165,9 +162,8 @@ final class MutationScheduler {
       failUnsent(mutation, with: error)
     } else if mutation.awaitedIDs.isEmpty && queue.leader(aheadOf: mutation) == nil {
       attempt(mutation)
-    } else {
-      recorder.recordWait(of: mutation)
-      if dependencies.isOutOfOrder { sendHeldUpCreates() }
+    } else if dependencies.isOutOfOrder {
+      sendHeldUpCreates()
     }
   }
 

@@ -9,21 +9,19 @@ struct OutboxRecorder {
     if mutation.isDurable && !mutation.isRestored {
       // The disk may have let go of ids that were resolved long ago, or before it was attached.
       mutation.plan.localIDs?.needed.filter(localIDs.isReady).forEach(recordResolution)
-      mutation.recordedWait = mutation.wait
       journal.record(.mutationQueued(mutation.pending))
     } else if supersedes && !mutation.isDurable {
       journal.record(.scopeSuperseded(mutation.plan.scope))
     }
-    recordWait(of: mutation)
+    if mutation.isRestored && !mutation.awaitedIDs.isEmpty { recordWait(of: mutation) }
     guard let id = mutation.createdID, mutation.replacesFailedCreate else { return }
     if mutation.isInDoubt { recordTry(of: mutation, outcome: .unknown) }
     journal.record(.createReplaced(id, by: mutation.isDurable ? mutation.id : nil))
   }
 
   func recordWait(of mutation: Mutation) {
-    guard mutation.isDurable, mutation.isEnqueued, mutation.wait != mutation.recordedWait else { return }
-    mutation.recordedWait = mutation.wait
-    journal.record(.mutationWaits(mutation.id, for: mutation.wait, scope: mutation.plan.scope))
+    guard mutation.isDurable, mutation.isEnqueued else { return }
+    journal.record(.mutationWaits(mutation.id, for: mutation.wait?.creates ?? [], scope: mutation.plan.scope))
   }
 
   func recordTry(of mutation: Mutation, outcome: SendOutcome) {

@@ -6,6 +6,8 @@ package struct MutationRow: Identifiable, Sendable {
   package let id: UUID
   package let title: String
   package let status: String
+  /// What an unfinished mutation waits for.
+  package let wait: String?
   package let age: String
   /// Its parameter, or for one in the outbox, what went wrong or what it waits for.
   package let note: String?
@@ -17,16 +19,16 @@ package struct MutationRow: Identifiable, Sendable {
     let failures = mutation.failureCount > 0 ? Wording.count(mutation.failureCount, "failure") : nil
     // The library's own scope for the outbox is not one that the app named.
     let scope = mutation.scope.name.flatMap { $0.hasPrefix("SwiftUIQuery.") ? nil : "scope \($0)" }
-    let activity =
+    status = [mutation.isPaused ? "waiting" : "sending", failures, scope].compactMap { $0 }.joined(separator: ", ")
+    wait =
       switch mutation.wait {
       case .creates(let creates):
-        "waiting for " + creates.map { "\($0.name) #\($0.mutationID.uuidString.prefix(4))" }.joined(separator: " and ")
-      case .turn: "waiting for its turn"
-      case .network: "waiting for the network"
-      case .retry: "waiting to retry"
-      case nil: mutation.isPaused ? "waiting" : "sending"
+        "an id from " + creates.map { "\($0.name) #\($0.mutationID.uuidString.prefix(4))" }.joined(separator: " and ")
+      case .turn: "its turn"
+      case .network: "the network"
+      case .retry: "its next try"
+      case nil: nil
       }
-    status = [activity, failures, scope].compactMap { $0 }.joined(separator: ", ")
     age = Wording.age(of: mutation.submittedAt, at: now)
     note = Wording.briefData(mutation.parameter)
     canRetry = false
@@ -36,6 +38,7 @@ package struct MutationRow: Identifiable, Sendable {
     id = item.id
     title = "\(item.name) #\(item.id.uuidString.prefix(4))"
     status = item.status.description
+    wait = nil
     age = Wording.age(of: item.submittedAt, at: now)
     note = item.reason.map(Wording.brief)
     canRetry = item.status == .failed

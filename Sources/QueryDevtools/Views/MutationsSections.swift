@@ -31,6 +31,7 @@ struct MutationsSections: View {
     VStack(alignment: .leading) {
       Text(mutation.title)
       Text(verbatim: "\(mutation.status) · \(mutation.age)").font(.caption).foregroundStyle(.secondary)
+      if let wait = mutation.wait { Text(verbatim: "Waits for \(wait)").font(.caption) }
       if let note = mutation.note { Text(note).font(.caption.monospaced()).lineLimit(3) }
       // Without a style of their own, a tap on the row would press them all.
       HStack(content: buttons).buttonStyle(.bordered)

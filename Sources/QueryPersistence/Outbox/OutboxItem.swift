@@ -24,8 +24,8 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
   public let submittedAt: Date
   /// Where it stands.
   public let status: Status
-  /// Why it failed or cannot be read, or while it is pending, what it waits for: a create, an earlier mutation of its
-  /// scope, the network or its next try. If its last try did not reach the server, this says why.
+  /// Why it failed or cannot be read, or while it is pending, which create it waits for or why its last try did not reach
+  /// the server.
   ///
   /// An error itself does not outlive its launch.
   public let reason: String?
@@ -48,8 +48,10 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
     name = row.name
     submittedAt = row.queuedAt
     status = record.problem != nil ? .unreadable : row.failure != nil ? .failed : .pending
-    reason = record.problem ?? row.failure?.reason ?? record.waitDescription
-    waitingFor = record.wait?.creates.map(\.mutationID) ?? []
+    let creates = record.awaitedCreates.map { "\"\($0.name)\"" }.joined(separator: " and ")
+    let waitReason = creates.isEmpty ? record.waitReason : "It waits for an id from \(creates)."
+    reason = record.problem ?? row.failure?.reason ?? waitReason
+    waitingFor = record.awaitedCreates.map(\.mutationID)
     responseStatus = row.failure?.status
     responseBody = row.failure?.body
     isInDoubt = row.failure != nil && row.isInDoubt
@@ -71,18 +73,5 @@ public struct OutboxItem: Identifiable, Equatable, Sendable {
 
   private func decode<Value: Decodable>(_ type: Value.Type, from data: Data) -> Value? {
     QueryFile.$copies.withValue(folder) { try? JSON.decode(type, from: data) }
-  }
-}
-
-extension OutboxRecord {
-  fileprivate var waitDescription: String? {
-    switch wait {
-    case .creates(let creates):
-      "It waits for an id from \(creates.map { "\"\($0.name)\"" }.joined(separator: " and "))."
-    case .turn: "It waits for an earlier mutation of its scope."
-    case .network: waitReason ?? "It waits for the network."
-    case .retry: waitReason ?? "It waits to be tried again."
-    case nil: waitReason
-    }
   }
 }

@@ -15,7 +15,7 @@ enum OutboxEvent: Sendable {
   case discarded(UUID)
   /// A mutation that is not durable was submitted in a `.latest` scope.
   case superseded(MutationScope)
-  case waits(UUID, for: MutationWait?, scope: MutationScope)
+  case waits(UUID, for: [CreateStatus], scope: MutationScope)
   case resolved(StoredResolution)
   /// A new create has taken the place of the one that failed to resolve this id. `by` is nil unless it is durable.
   case createReplaced(LocalID, by: UUID?)
@@ -35,7 +35,7 @@ struct OutboxRecord {
   var waitReason: String?
   /// Nil if it holds no local id.
   var localIDs: LocalIDUse?
-  var wait: MutationWait?
+  var awaitedCreates: [CreateStatus] = []
 }
 
 extension OutboxRecord {
@@ -91,7 +91,7 @@ struct OutboxPlanner {
     if mutation.scope.supersedes { supersedeFailures(in: mutation.scope) }
     plan.changes.append(.enqueue(row))
     plan.updates[row.id] = OutboxRecord(
-      row: row, scope: mutation.scope, localIDs: mutation.localIDs, wait: named(mutation.wait))
+      row: row, scope: mutation.scope, localIDs: mutation.localIDs, awaitedCreates: named(mutation.wait?.creates ?? []))
     plan.added.append(row.id)
     new.insert(row.id)
   }
@@ -124,9 +124,9 @@ struct OutboxPlanner {
       plan.needsReload = true
     case .discarded(let id):
       discard(id)
-    case .waits(let id, let wait, let scope) where isActive(id):
-      let wait = named(wait)
-      update(id) { ($0.wait, $0.scope) = (wait, scope) }
+    case .waits(let id, let creates, let scope) where isActive(id):
+      let awaited = named(creates)
+      update(id) { ($0.awaitedCreates, $0.scope) = (awaited, scope) }
     case .resolved(let resolution):
       plan.changes.append(.resolve(resolution))
     case .createReplaced(let localID, let new) where new.map(isActive) != false:
@@ -162,7 +162,7 @@ struct OutboxPlanner {
 
   private mutating func setFailure(_ failure: StoredMutation.Failure?, of id: UUID) {
     plan.changes.append(.setFailure(id, failure))
-    update(id) { ($0.row.failure, $0.waitReason, $0.wait) = (failure, nil, nil) }
+    update(id) { ($0.row.failure, $0.waitReason, $0.awaitedCreates) = (failure, nil, []) }
     if failure != nil { failed.insert(id) }
   }
 
@@ -229,9 +229,8 @@ struct OutboxPlanner {
   }
 
   /// The outbox calls a create by its name on disk.
-  private func named(_ wait: MutationWait?) -> MutationWait? {
-    guard case .creates(let creates) = wait else { return wait }
-    return .creates(creates.map { record($0.mutationID)?.createStatus ?? $0 })
+  private func named(_ creates: [CreateStatus]) -> [CreateStatus] {
+    creates.map { record($0.mutationID)?.createStatus ?? $0 }
   }
 
   /// What to keep of an error.

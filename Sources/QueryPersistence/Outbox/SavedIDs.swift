@@ -49,7 +49,8 @@ struct SavedIDs {
     let creates = creates(in: records)
     guard !creates.isEmpty else { return }
     for (index, record) in records.enumerated() where record.row.failure == nil && !active.contains(record.row.id) {
-      records[index].wait = MutationWait(for: record.localIDs?.needed.compactMap { creates[$0] } ?? [])
+      records[index].awaitedCreates =
+        MutationWait(for: record.localIDs?.needed.compactMap { creates[$0] } ?? [])?.creates ?? []
     }
   }
 

@@ -84,7 +84,7 @@ struct Backlog: Sendable {
     case .mutationTried(let id, let isInDoubt, let reason): append(.tried(id, isInDoubt: isInDoubt, waitReason: reason))
     case .scopeSuperseded(let scope): append(.superseded(scope))
     case .mutationEnded(let id, let ending): append(.ended(id, ending))
-    case .mutationWaits(let id, let wait, let scope): append(.waits(id, for: wait, scope: scope))
+    case .mutationWaits(let id, let creates, let scope): append(.waits(id, for: creates, scope: scope))
     case .idResolved(let id, let json, let date):
       append(.resolved(StoredResolution(localID: id, serverID: json, date: date)))
     case .createReplaced(let id, let new): append(.createReplaced(id, by: new))

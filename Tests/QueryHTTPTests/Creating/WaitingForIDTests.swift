@@ -55,26 +55,18 @@ import Testing
     #expect(app.store.outbox.map(\.reason) == [nil] && app.store.outbox[0].waitingFor == [])
   }
 
-  @Test func andAlsoTheNetworkItsScopeOrItsNextTry() async throws {
-    let (network, turn) = ("It waits for the network.", "It waits for an earlier mutation of its scope.")
+  @Test func butNothingOfWaitsThatComeAndGo() async throws {
     let before = Forum.App(forum, isConnected: false)
-    before.comment("hi", on: before.open("a", with: .init(retryLimit: 1)).id, queue: "forum")
+    before.comment("hi", on: before.open("a").id, queue: "forum")
     before.open("b")
     await before.wait()
-    let reasons = [network, #"It waits for an id from "open-topic"."#, turn]
+    let reasons = [nil, #"It waits for an id from "open-topic"."#, nil]
     #expect(before.reasons == reasons)
     try await before.quit()
 
     let app = Forum.App(forum, isConnected: false)
     await app.wait()
     #expect(app.reasons == reasons)
-    forum.state.withLock { $0.lostReplies = 1 }
-    await app.reconnect(for: 0.5)
-    #expect(app.reasons.first == .some(nil))
-    await app.wait(0.6)
-    #expect(app.reasons.first == "It waits to be tried again.")
-    while app.reasons.count == 3 { await app.wait(0.5) }
-    #expect(app.reasons == [nil, turn])
   }
 
   @Test func aLiveSourceWaitsToo() async throws {
