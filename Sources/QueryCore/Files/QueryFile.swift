@@ -50,7 +50,7 @@ extension QueryFile: Codable {
 
   /// Writes the file's address, and none of its contents.
   public func encode(to encoder: any Encoder) throws {
-    try Self.willEncode?(self)
+    try Self.visitor?.visit(self)
     var container = encoder.singleValueContainer()
     try container.encode(original)
   }
@@ -61,7 +61,14 @@ extension QueryFile {
   @TaskLocal package static var copies: (any FileCopies)?
 
   /// Told of each file in a value that is being encoded.
-  @TaskLocal package static var willEncode: (@Sendable (QueryFile) throws -> Void)?
+  @TaskLocal package static var visitor: Visitor?
+
+  /// More than a function, as code that Swift 6.3 has optimized crashes on a task-local one.
+  package struct Visitor: Sendable {
+    fileprivate let visit: @Sendable (QueryFile) throws -> Void
+
+    package init(_ visit: @escaping @Sendable (QueryFile) throws -> Void) { self.visit = visit }
+  }
 
   /// False in an app that has no files, whose mutations then need not be searched for any.
   package static var isInUse: Bool { hasBeenMade.withLock { $0 } }

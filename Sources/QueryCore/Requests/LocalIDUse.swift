@@ -58,7 +58,8 @@ extension ResolvedIDs {
   func translated<Parameter>(parameter: Parameter) -> Parameter {
     guard let original = parameter as? any Equatable else { return parameter }
     // Nor can `==` tell that a file would lose track of its copy.
-    let copy = QueryFile.$willEncode.withValue({ _ in throw QueryError.cancelled }) { translated(parameter) }
+    let refuse = QueryFile.Visitor { _ in throw QueryError.cancelled }
+    let copy = QueryFile.$visitor.withValue(refuse) { translated(parameter) }
     return resolving(.equality) { original.isEqual(toValue: copy) } ? copy : parameter
   }
 }

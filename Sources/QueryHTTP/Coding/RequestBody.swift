@@ -40,14 +40,14 @@ extension RequestBody {
 
   private init<Value: Encodable>(json value: Value, encoder: JSONEncoder) throws {
     // The server would get the file's address on this device, in place of its contents.
-    let refuse: @Sendable (QueryFile) throws -> Void = { file in
+    let refuse = QueryFile.Visitor { file in
       let advice =
         "It holds the file \"\(file.original.lastPathComponent)\". Send that by itself, or in a MultipartForm."
       throw EncodingError.invalidValue(file, EncodingError.Context(codingPath: [], debugDescription: advice))
     }
     do {
       self.init(
-        try QueryFile.$willEncode.withValue(refuse) { try encoder.encode(value) }, contentType: "application/json")
+        try QueryFile.$visitor.withValue(refuse) { try encoder.encode(value) }, contentType: "application/json")
     } catch {
       throw HTTPError.encoding(Value.self, error)
     }

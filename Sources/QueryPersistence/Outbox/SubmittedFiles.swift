@@ -21,9 +21,9 @@ struct SubmittedFile: Sendable {
   static func all<Key: DurableMutationKey>(in key: Key, parameter: any Sendable) throws -> [SubmittedFile] {
     guard QueryFile.isInUse, let parameter = parameter as? Key.Parameter else { return [] }
     let found = Locked<[QueryFile]>([])
-    let note: @Sendable (QueryFile) -> Void = { file in found.withLock { $0.append(file) } }
+    let note = QueryFile.Visitor { file in found.withLock { $0.append(file) } }
     // What does not encode is refused as its row is made.
-    QueryFile.$willEncode.withValue(note) { _ = try? (JSON.encode(key), JSON.encode(parameter)) }
+    QueryFile.$visitor.withValue(note) { _ = try? (JSON.encode(key), JSON.encode(parameter)) }
     var sources: [QueryFile: URL] = [:]
     return try found.withLock { $0 }.compactMap { file in
       guard let earlier = sources.updateValue(file.url, forKey: file) else { return try SubmittedFile(file) }
