@@ -7,6 +7,8 @@ final class EntryIndex {
   /// The last table used, as a list reads many keys of one type in a row.
   private var recent: (keyType: ObjectIdentifier, table: EntryTable)
   private var tagged: [String: Set<Entry>] = [:]
+  /// The tags that spell each local id.
+  private var localTags: [LocalID: Set<String>] = [:]
   /// Nil until the first filter by prefix.
   private var paths: PathIndex?
   private(set) var count: Int = 0
@@ -115,12 +117,30 @@ final class EntryIndex {
 
   private func unlist(_ entry: Entry, under tag: String) {
     tagged[tag]?.remove(entry)
-    if tagged[tag]?.isEmpty == true { tagged[tag] = nil }
+    guard tagged[tag]?.isEmpty == true else { return }
+    tagged[tag] = nil
+    for id in LocalID.spelled(in: tag) {
+      localTags[id]?.remove(tag)
+      if localTags[id]?.isEmpty == true { localTags[id] = nil }
+    }
   }
 
   func add(_ tags: Set<String>, to entry: Entry) {
     guard !tags.isEmpty else { return }
-    for tag in tags where entry.details.tags.insert(tag).inserted { tagged[tag, default: []].insert(entry) }
+    for tag in tags where entry.details.tags.insert(tag).inserted {
+      tagged[tag, default: []].insert(entry)
+      for id in LocalID.spelled(in: tag) { localTags[id, default: []].insert(tag) }
+      if let resolvedIDs { add([resolvedIDs.translated(name: tag)], to: entry) }
+    }
+  }
+
+  /// Gives the entries with a tag that spells the id that tag with the server's id too, as filters look for that.
+  func didResolve(_ id: LocalID, in ids: ResolvedIDs) {
+    resolvedIDs = ids
+    for tag in localTags[id] ?? [] {
+      let translated = ids.translated(name: tag)
+      for entry in tagged[tag] ?? [] { add([translated], to: entry) }
+    }
   }
 
   func setPath(_ path: QueryPath, of entry: Entry) { paths?.insert(entry, at: path) }

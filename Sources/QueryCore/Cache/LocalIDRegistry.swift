@@ -39,12 +39,17 @@ final class LocalIDRegistry {
 
   /// False if the id was resolved already.
   func resolve(_ id: LocalID, to json: Data) -> Bool {
-    index.resolvedIDs = resolved
+    defer { index.didResolve(id, in: resolved) }
     return resolved.add(json, for: id)
   }
 
   /// One account's ids mean nothing to the next.
   func forgetResolutions() {
+    // An entry under the server's id would otherwise wait for the local one, or fail for want of it.
+    for (id, entries) in holders where resolved.contains(id) {
+      for entry in entries { entry.details.localIDs.remove(id) }
+      holders[id] = nil
+    }
     index.resolvedIDs = nil
     resolved.removeAll()
   }

@@ -8,6 +8,9 @@
 
   /// The previous key's data, which it may be showing as a placeholder, has been taken away or has lost an edit.
   func previousDataDidChange()
+
+  /// Its key may name another entry by now. It moves there, and does not fetch.
+  func findEntryAgain()
 }
 
 /// An observer's place on one entry. Its timer is the earlier of its next poll and its data turning stale.

@@ -80,7 +80,7 @@ package final class ArchiveLink: Sendable {
     let caller = engine?.currentCall
     let isAttached = ifAttached { components in
       components.jobs.startSession(account: components.jobs.session.account, wiping: true)
-      components.cache.localIDs.forgetResolutions()
+      components.forgetResolvedIDs()
       components.clear(by: components.ifMayWrite(caller))
       return true
     }

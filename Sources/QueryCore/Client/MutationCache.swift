@@ -26,13 +26,13 @@ public final class MutationCache: Sendable {
   /// The unfinished mutations that a filter picks, oldest first.
   public func pending(filter: MutationFilter? = nil) -> [PendingMutation] {
     let all = engine.read { $0.mutations.queue.pending.sorted { $0.createdAt < $1.createdAt }.map(\.pending) }
-    return filter.map { all.filter($0.matches) } ?? all
+    return filter.map { $0.picks(from: all, ids: engine.ids) } ?? all
   }
 
   /// Without a filter, it takes no longer for a long queue.
   package func pendingCount(filter: MutationFilter? = nil) -> Int {
     guard let filter else { return engine.read { $0.mutations.queue.pending.count } }
-    return engine.read { $0.mutations.queue.pending.map(\.pending) }.count(where: filter.matches)
+    return filter.picks(from: engine.read { $0.mutations.queue.pending.map(\.pending) }, ids: engine.ids).count
   }
 
   /// Cancels those of a filter's mutations that are queued, paused or waiting to retry, and returns how many.

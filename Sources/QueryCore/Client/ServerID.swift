@@ -109,6 +109,19 @@ extension ServerID {
   }
 }
 
+/// As with `Int`, a dictionary with such keys is coded as an object.
+extension ServerID: CodingKeyRepresentable where Value == Int {
+  /// The server's id, or without one the local id's text.
+  public var codingKey: any CodingKey { value?.codingKey ?? description.codingKey }
+
+  /// Reads a number, or a local id as ``codingKey`` wrote it.
+  public init?(codingKey: some CodingKey) {
+    let text = codingKey.stringValue
+    guard let id = Int(text).map({ Self($0) }) ?? LocalID(text: text).map(Self.init(local:)) else { return nil }
+    self = id
+  }
+}
+
 // MARK: Literals
 
 extension ServerID: ExpressibleByIntegerLiteral where Value: ExpressibleByIntegerLiteral {

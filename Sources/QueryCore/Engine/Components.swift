@@ -111,12 +111,19 @@ final class Components {
     live.didClear()
   }
 
+  /// A key with a local id no longer names the entry of the server's, so its screens leave that.
+  func forgetResolvedIDs() {
+    guard !cache.localIDs.resolved.isEmpty else { return }
+    cache.localIDs.forgetResolutions()
+    subscriptions.keysDidChangeMeaning()
+  }
+
   /// Lets go of the archive, and leaves it as it is. One account's data must not outlast its archive in memory, or it
   /// would be shown to the next, and saved with theirs.
   func closeArchive(by caller: Call?) {
     journal.setArchive(nil)
     jobs.startSession(account: nil, wiping: false)
-    cache.localIDs.forgetResolutions()
+    forgetResolvedIDs()
     clear(by: caller)
   }
 

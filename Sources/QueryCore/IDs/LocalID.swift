@@ -38,9 +38,17 @@ package struct LocalID: Hashable, Sendable, CustomStringConvertible {
 // MARK: Finding them
 
 extension LocalID {
+  private static let uuidLength: Int = 36
+
+  /// Those whose descriptions are in a name, such as a tag.
+  static func spelled(in name: String) -> [LocalID] {
+    guard name.utf8.count > uuidLength, isInUse else { return [] }
+    return name.components(separatedBy: prefix).dropFirst().compactMap { LocalID(text: prefix + $0.prefix(uuidLength)) }
+  }
+
   /// Whether some text has the description of one.
   package static func isSpelled(in text: Data) -> Bool {
-    let (prefix, uuidLength) = (Data(prefix.utf8), 36)
+    let prefix = Data(prefix.utf8)
     var rest = text
     while let match = rest.range(of: prefix) {
       rest = rest[match.upperBound...]

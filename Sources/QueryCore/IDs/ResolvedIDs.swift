@@ -76,6 +76,15 @@ final class ResolvedIDs: Sendable {
     return LocalID.$beingCreated.withValue(nil) { resolving(.spelling) { copy(coded) } } ?? value
   }
 
+  /// The same for a tag or a scope's name, into which an id was interpolated. It calls no app code.
+  func translated(name: String) -> String {
+    LocalID.spelled(in: name).reduce(name) { name, id in
+      guard let json = json(for: id) else { return name }
+      let text = (try? JSONDecoder().decode(String.self, from: json)) ?? String(decoding: json, as: UTF8.self)
+      return name.replacingOccurrences(of: id.description, with: text)
+    }
+  }
+
   /// The same for a key, unless coding would change anything else about it.
   func translated<Key: Hashable>(key: Key) -> Key {
     let copy = translated(key)

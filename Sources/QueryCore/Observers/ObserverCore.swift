@@ -175,6 +175,19 @@
 
   func previousDataDidChange() { show(subscription == nil ? cachedEntry : state.entry) }
 
+  func findEntryAgain() {
+    guard let subscription, let binding else { return }
+    _ = engine.loader.withEntry(binding.definition, source: binding.source, initialData: nil, caller: nil) {
+      components, entry in
+      guard let old = subscription.entry, old !== entry else { return }
+      // So that it loads with the other screens that were left empty.
+      entry.details.removedAt = max(entry.details.removedAt, old.details.removedAt)
+      components.subscriptions.move(subscription, to: entry)
+      components.cache.publisher.publish(entry)
+      if !old.isInUse { components.cache.evict(old) }
+    }
+  }
+
   /// The state for a reader. Without a subscription it is read from the cache each time.
   var currentState: ObservedState {
     if subscription == nil && binding != nil { state = project(cachedEntry) }

@@ -6,11 +6,13 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
 
   let runsKey: Bool
   let fetch: @Sendable (PageParam) async throws -> Page
-  let initialParam: PageParam
+  var initialParam: PageParam
   let next: InfiniteQueryRequest<Page, PageParam>.Neighbour
   let previous: InfiniteQueryRequest<Page, PageParam>.Neighbour?
   let maxPages: Int?
   var refresh: PageRefresh
+  /// Set if the key may hold a local id.
+  var key: (any InfiniteQueryKey)?
 
   var isPaged: Bool { true }
   var keepsPages: Bool { refresh == .merge }
@@ -28,6 +30,15 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
   }
 
   func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer {
+    var loader = self
+    // The first page's parameter may be an address with the id in it, which only now is the server's.
+    if let key, !LocalID.all(in: key).isEmpty, let param = key.initialPageParam as? PageParam {
+      loader.initialParam = param
+    }
+    return try await loader.answer(call, in: context)
+  }
+
+  private func answer(_ call: FetchCall, in context: some LoadContext) async throws -> Answer {
     let held = List(call.current)
     switch call.intent {
     case .leadingPages(let count):
@@ -221,6 +232,6 @@ extension PagedLoader {
       runsKey: true, fetch: { try await key.run(page: $0) }, initialParam: key.initialPageParam,
       next: { page, _, param, _ in key.nextPageParam(after: page, param: param) },
       previous: { page, _, param, _ in key.previousPageParam(before: page, param: param) }, maxPages: key.maxPages,
-      refresh: key.pageRefresh)
+      refresh: key.pageRefresh, key: LocalID.isInUse ? key : nil)
   }
 }

@@ -71,12 +71,24 @@ public struct MutationFilter: Sendable {
   }
 
   /// Those of a scope.
-  public static func scope(_ scope: MutationScope) -> Self { Self { $0.scope.name == scope.name } }
+  public static func scope(_ scope: MutationScope) -> Self {
+    Self { mutation in
+      guard mutation.scope.name != scope.name, let ids = ResolvedIDs.scope?.ids else {
+        return mutation.scope.name == scope.name
+      }
+      return mutation.scope.name.map(ids.translated(name:)) == scope.name.map(ids.translated(name:))
+    }
+  }
 
   /// Those that satisfy a condition.
   public static func `where`(_ isIncluded: @escaping @Sendable (PendingMutation) -> Bool) -> Self {
     Self(matches: isIncluded)
   }
 
-  let matches: @Sendable (PendingMutation) -> Bool
+  private let matches: @Sendable (PendingMutation) -> Bool
+
+  /// It takes a resolved id and the server's for one. Calls app code.
+  func picks(from mutations: [PendingMutation], ids: ResolvedIDs) -> [PendingMutation] {
+    ids.isEmpty ? mutations.filter(matches) : ids.resolving(.equality) { mutations.filter(matches) }
+  }
 }

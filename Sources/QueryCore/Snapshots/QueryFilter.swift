@@ -130,7 +130,8 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
       case .exact(let key): .exact(translate(key))
       case .prefix(let path, let key): .prefix(path.translated(by: ids), key: translate(key))
       case .row(let key): .row(key.translated(by: ids))
-      case .all, .type, .tag: scope
+      case .tag(let tag): .tag(ids.translated(name: tag))
+      case .all, .type: scope
       }
     var filter = Self(scope: scope)
     filter.resolvedIDs = ids
@@ -144,7 +145,8 @@ public struct QueryFilter: Sendable, CustomStringConvertible {
     case .exact(let key): key.isSameKey(as: query.key)
     case .prefix(let path, let key): key.isSameKey(as: query.key) || query.key.queryPath.starts(with: path)
     case .type(let type): Swift.type(of: query.key) == (type is any PathFamily.Type ? QueryPath.self : type)
-    case .tag(let tag): query.tags.contains(tag)
+    case .tag(let tag):
+      query.tags.contains(tag) || resolvedIDs.map { query.tags.map($0.translated(name:)).contains(tag) } == true
     }
   }
 }

@@ -74,6 +74,12 @@ final class SubscriptionRegistry {
     attach(subscription, to: entry)
   }
 
+  /// Has every observer look its key up again, on the main actor.
+  func keysDidChangeMeaning() {
+    let receivers = observed.flatMap(\.subscriptions).compactMap(\.receiver)
+    if !receivers.isEmpty { mailbox.post { for receiver in receivers { receiver.findEntryAgain() } } }
+  }
+
   /// Takes new closures and options for the same key. Only a change that matters restarts anything.
   func update(_ subscription: Subscription, to source: FetchSource) {
     guard let entry = subscription.entry else { return }
