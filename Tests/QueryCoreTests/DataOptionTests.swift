@@ -128,8 +128,11 @@ import Testing
   }
 
   @Test func optimisticEditsAndPlaceholdersChooseNothing() async {
+    // Online, the answer could land before the next line.
+    world.test.isConnected = false
     let job = world.observe(QueryRequest(Job(), placeholderData: { _ in 9 }))
     #expect(job.data == 9 && tags(of: Job()) == [])
+    world.test.isConnected = true
     await world.wait()
     let finish = MutationRequest<Void, Void>(
       optimisticUpdate: { _, cache in cache.edit(Job()) { $0 = 9 } },
