@@ -264,6 +264,17 @@ import Testing
     #expect(app.server.texts == [] && app.store.outbox == [] && app.comments == ["old"])
   }
 
+  @Test func aTaskThatFollowsTheOutboxLetsATestSettle() async throws {
+    let app = await Launch(scratch, isConnected: false)
+    let follower = app.test.start { [store = app.store] in
+      for await items in store.outboxUpdates where !items.isEmpty { return items.count }
+      return 0
+    }
+    await app.test.settle()
+    await app.post("a")
+    #expect(try await follower.value == 1)
+  }
+
   @Test nonisolated func updatesFollowTheOutboxUntilItCloses() async throws {
     let app = await Launch(scratch, isConnected: false)
     var updates = app.store.outboxUpdates.makeAsyncIterator()

@@ -25,6 +25,19 @@ import Testing
     await #expect(throws: CancellationError.self) { try await sleeper.value }
   }
 
+  @Test func aTaskThatFollowsAQueryIsIdleBetweenItsStates() async throws {
+    test.stubs.reply(to: Title(id: 1), with: .value("late").after(.seconds(5)))
+    let follower = test.start { [test] in
+      for await state in test.client.updates(of: Title(id: 1)) where state.isSuccess { return state.data }
+      return nil
+    }
+    await test.settle()
+    #expect(test.client.getQuery(key: Title(id: 1))?.observerCount == 1)
+    await test.advance(by: .seconds(5))
+    #expect(test.client.getQuery(key: Title(id: 1))?.observerCount == 0)
+    #expect(try await follower.value == "late")
+  }
+
   @Test func settingTheDateMovesNoTimer() async {
     test.clock.date = Date(timeIntervalSince1970: 100)
     #expect(test.clock.now.offset == .zero)

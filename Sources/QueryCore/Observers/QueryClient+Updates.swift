@@ -8,16 +8,15 @@ extension QueryClient {
   /// for await state in client.updates(of: BookQuery(id: 1)) { print(state.phase) }
   /// ```
   public func updates<Value>(of request: QueryRequest<Value>) -> AsyncStream<QuerySnapshot<Value>> {
-    AsyncStream(bufferingPolicy: .bufferingNewest(1)) { continuation in
-      let follower: Follower<Value> = Follower()
-      afterUpdate {
-        let observer: QueryObserver<Value> = QueryObserver(client: self, request: request)
-        follower.observer = observer
-        observer.onChange { continuation.yield($0) }
-        observer.subscribe()
-      }
-      continuation.onTermination = { [self] _ in afterUpdate { follower.observer = nil } }
+    let states: LatestValue<QuerySnapshot<Value>> = LatestValue()
+    let follower: Follower<Value> = Follower()
+    afterUpdate {
+      let observer: QueryObserver<Value> = QueryObserver(client: self, request: request)
+      follower.observer = observer
+      observer.onChange { states.send($0) }
+      observer.subscribe()
     }
+    return states.stream { [self] in afterUpdate { follower.observer = nil } }
   }
 
   /// The states of a key that fetches itself, for any task: the current one, then each change.

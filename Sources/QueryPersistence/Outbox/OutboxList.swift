@@ -5,7 +5,7 @@ import QueryCore
 final class OutboxList: Sendable {
   private struct State {
     var items: [OutboxItem] = []
-    var followers: [UUID: AsyncStream<[OutboxItem]>.Continuation] = [:]
+    var followers: [UUID: LatestValue<[OutboxItem]>] = [:]
     var isFinished: Bool = false
   }
 
@@ -14,17 +14,15 @@ final class OutboxList: Sendable {
   var items: [OutboxItem] { state.withLock { $0.items } }
 
   func updates() -> AsyncStream<[OutboxItem]> {
-    AsyncStream(bufferingPolicy: .bufferingNewest(1)) { continuation in
-      let id = UUID()
-      continuation.onTermination = { [weak self] _ in self?.state.withLock { $0.followers[id] = nil } }
-      let isFinished = state.withLock { state in
-        // Nobody awaits the stream yet, so this resumes no task under the lock.
-        continuation.yield(state.items)
-        state.followers[id] = continuation
-        return state.isFinished
-      }
-      if isFinished { continuation.finish() }
+    let (id, follower) = (UUID(), LatestValue<[OutboxItem]>())
+    let isFinished = state.withLock { state in
+      // Nobody awaits the stream yet, so this resumes no task under the lock.
+      follower.send(state.items)
+      state.followers[id] = follower
+      return state.isFinished
     }
+    if isFinished { follower.finish() }
+    return follower.stream { [weak self] in self?.state.withLock { $0.followers[id] = nil } }
   }
 
   /// Call from one queue, which keeps the updates in order.
@@ -33,7 +31,7 @@ final class OutboxList: Sendable {
       change(&state.items)
       return Array(state.followers.values)
     }
-    for follower in followers { follower.yield(items) }
+    for follower in followers { follower.send(items) }
   }
 
   func finish() {
