@@ -31,8 +31,10 @@ public struct StoreError: Error, Sendable {
     /// The mutation is safe in the outbox, and another process will send it. Do not submit it again.
     public static let leftForSender: Kind = Kind(description: "leftForSender")
 
-    /// Whether `error` is a ``StoreError`` with this kind.
-    public static func ~= (kind: Kind, error: any Error) -> Bool { (error as? StoreError)?.kind == kind }
+    /// Whether `error` is a ``StoreError`` with this kind, also inside a `WrappingError`.
+    public static func ~= (kind: Kind, error: any Error) -> Bool {
+      error.unwrapped.contains { ($0 as? StoreError)?.kind == kind }
+    }
   }
 
   /// The kind of problem.

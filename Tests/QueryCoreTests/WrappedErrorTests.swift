@@ -1,3 +1,4 @@
+import Foundation
 import QueryTesting
 import Testing
 
@@ -27,6 +28,12 @@ import Testing
     #expect(await callTimes(failingWith: Wrapper(wrappedError: permanent, retryAdvice: .after(.seconds(4)))) == [0, 5])
     #expect(await callTimes(failingWith: Wrapper(wrappedError: nil)) == [0, 2])
     #expect(await callTimes(failingWith: Endless()) == [0, 2])
+  }
+
+  @Test func aKindOfErrorIsMatchedThroughWrappers() {
+    let error = Wrapper(wrappedError: QueryFileError(.diskFull, URL(fileURLWithPath: "/photo.jpg"), "no room"))
+    #expect(QueryFileError.Kind.diskFull ~= error)
+    #expect(!(QueryFileError.Kind.notReadable ~= error))
   }
 
   @Test func wrappedCancellationIsNoError() async {

@@ -13,7 +13,7 @@ import Foundation
 ///
 /// A server's id is coded as its bare value. A local one is resolved by the success of a ``CreatingMutationKey``, and
 /// whatever holds it waits until then. It stays usable afterwards: the client takes both ids for one row and one entry,
-/// although they are never `==`.
+/// although elsewhere in the app they are not `==`.
 public struct ServerID<Value: Hashable & Codable & Sendable>: AnyServerID {
   private enum Storage: Hashable {
     case server(Value)
@@ -56,6 +56,8 @@ public struct ServerID<Value: Hashable & Codable & Sendable>: AnyServerID {
   }
 
   /// Whether both are the same server's id, or the same local one.
+  ///
+  /// In an edit's closure and a filter's condition, a resolved local id also equals the server's.
   public static func == (lhs: Self, rhs: Self) -> Bool {
     lhs.resolved(in: .equality).storage == rhs.resolved(in: .equality).storage
   }

@@ -43,7 +43,7 @@ public final class QueryContext: Sendable {
   /// The account whose store was open as the work began, by which to look up the right credentials.
   public var account: String? { session.account }
 
-  /// For a mutation, a value that is the same as its body is made, in each try, and after a relaunch. Nil in a fetcher.
+  /// Names one submitted mutation: it is the same in `bodyData(for:)`, in each try and after a relaunch. Nil in a fetcher.
   public var idempotencyKey: UUID? { (call as? MutationCall)?.mutation.id ?? encodedMutation }
 
   /// Reports how much of this try is done, from 0 to 1, to the observers of its query or mutation.

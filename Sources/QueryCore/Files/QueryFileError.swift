@@ -14,8 +14,10 @@ public struct QueryFileError: Error, Sendable {
     /// The disk has no room for the file, or for a copy of it.
     public static let diskFull: Kind = Kind(description: "diskFull")
 
-    /// Whether `error` is a ``QueryFileError`` with this kind.
-    public static func ~= (kind: Kind, error: any Error) -> Bool { (error as? QueryFileError)?.kind == kind }
+    /// Whether `error` is a ``QueryFileError`` with this kind, also inside a ``WrappingError``.
+    public static func ~= (kind: Kind, error: any Error) -> Bool {
+      error.unwrapped.contains { ($0 as? QueryFileError)?.kind == kind }
+    }
   }
 
   /// The kind of problem.

@@ -11,7 +11,7 @@ import QueryCore
 ///
 /// It holds no credentials: the request's headers, body and query are left out, and so are the reply's cookies.
 public struct HTTPError: Error, Sendable {
-  /// The step that failed.
+  /// The step that failed. `catch HTTPError.Kind.connection` matches an error by its kind.
   public struct Kind: Hashable, Sendable, CustomStringConvertible {
     /// The kind's name.
     public let description: String
@@ -32,6 +32,11 @@ public struct HTTPError: Error, Sendable {
     public static var unexpectedHTML: Self { Self(description: "unexpectedHTML") }
     /// The body does not fit the key's result type. See `fieldPath`.
     public static var decoding: Self { Self(description: "decoding") }
+
+    /// Whether `error` is an ``HTTPError`` with this kind, also inside a `WrappingError`.
+    public static func ~= (kind: Kind, error: any Error) -> Bool {
+      error.unwrapped.contains { ($0 as? HTTPError)?.kind == kind }
+    }
   }
 
   /// The step that failed.
