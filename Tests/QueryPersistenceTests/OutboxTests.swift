@@ -265,13 +265,13 @@ import Testing
   }
 
   @Test func aTaskThatFollowsTheOutboxLetsATestSettle() async throws {
-    let app = await Launch(scratch, isConnected: false)
+    let app = Launch(scratch, isConnected: false)
     let follower = app.test.start { [store = app.store] in
       for await items in store.outboxUpdates where !items.isEmpty { return items.count }
       return 0
     }
     await app.test.settle()
-    await app.post("a")
+    app.post("a")
     #expect(try await follower.value == 1)
   }
 
