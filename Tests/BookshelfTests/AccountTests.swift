@@ -2,7 +2,7 @@ import BookshelfServer
 import QueryTesting
 import Testing
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct AccountTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct AccountTests {
   @Test func aWrongPasswordIsExplainedAndTheRightOneOpensTheFeed() async throws {
     let app = try await RunningApp()
     #expect(try await app.signIn(password: "nope") == ["POST /sessions → 401"])

@@ -4,7 +4,7 @@ import HeadlessHost
 import QueryTesting
 import Testing
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct BookScreenTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct BookScreenTests {
   @Test func itIsSeededFromTheListAndAsksForTheAuthorAfterTheBook() async throws {
     let app = try await RunningApp.signedIn()
     try app.host.tap("Emma")

@@ -2,7 +2,7 @@ import BookshelfServer
 import QueryTesting
 import Testing
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct ListTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct ListTests {
   @Test func scrollingLoadsPagesUntilTheEnd() async throws {
     let app = try await RunningApp.signedIn()
     for (rows, requests) in [

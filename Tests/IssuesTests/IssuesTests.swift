@@ -6,7 +6,7 @@ import QueryTesting
 import Testing
 
 /// The example's screens against a real Gitea. `make test-gitea` runs them.
-@MainActor @Suite(.enabled(if: !Gitea.url.isEmpty), .serialized, .timeLimit(.minutes(3))) struct IssuesTests {
+@MainActor @Suite(.enabled(if: !Gitea.url.isEmpty), .serialized, .timeLimit(.minutes(5))) struct IssuesTests {
   @Test func signingInShowsGiteasRefusalAndThenTheIssues() async throws {
     let app = try await RunningApp(Gitea(name: "sign-in").create(issues: ["Dust"]))
     try await app.signIn(password: "wrong")

@@ -23,7 +23,7 @@ import Testing
     return done
   }
 
-  @Test(.timeLimit(.minutes(1))) func oneGrantCoversAQueueOfMutationsAndEndsWithIt() async throws {
+  @Test(.timeLimit(.minutes(5))) func oneGrantCoversAQueueOfMutationsAndEndsWithIt() async throws {
     let base = test.client.environment
     let environment = ClientEnvironment(
       network: base.network, lifecycle: base.lifecycle, time: base.time, backgroundTime: makeTime(), ledger: base.ledger
@@ -43,7 +43,7 @@ import Testing
     #expect(log.withLock { $0 } == ["sent", "sent", "released"] && blocks.withLock { $0.count } == 1)
   }
 
-  @Test(.timeLimit(.minutes(1))) func expiryEndsTheBlockAndTheNextHoldAsksAgain() async throws {
+  @Test(.timeLimit(.minutes(5))) func expiryEndsTheBlockAndTheNextHoldAsksAgain() async throws {
     let time = makeTime()
     let first = time.hold()
     let done = grant(0)

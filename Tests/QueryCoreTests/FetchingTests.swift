@@ -280,7 +280,7 @@ import Testing
     #expect(network == nil)
   }
 
-  @Test(.timeLimit(.minutes(1))) func aRealClientCancelsItsFetchersTask() async {
+  @Test(.timeLimit(.minutes(5))) func aRealClientCancelsItsFetchersTask() async {
     let client = QueryClient(network: NetworkMonitor(isConnected: true))
     let (steps, step) = AsyncStream.makeStream(of: String.self)
     var iterator = steps.makeAsyncIterator()

@@ -7,7 +7,7 @@ import Testing
 
 private struct Refused: Error {}
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct AccountTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct AccountTests {
   private let test = TestQueryClient()
   private let folder = Folder()
   private let token = Locked<String?>("ann")

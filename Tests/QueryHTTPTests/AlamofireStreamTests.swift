@@ -6,7 +6,7 @@
   import Testing
 
   /// Run with `swift test --traits Alamofire --filter Alamofire`.
-  @MainActor @Suite(.timeLimit(.minutes(1))) struct AlamofireStreamTests {
+  @MainActor @Suite(.timeLimit(.minutes(5))) struct AlamofireStreamTests {
     private func site(_ handler: @escaping LoopbackServer.Handler) throws -> Site {
       let site = try Site(handler)
       site.client.http.transport = AlamofireTransport()

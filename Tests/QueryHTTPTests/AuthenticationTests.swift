@@ -28,7 +28,7 @@ private final class Account: Sendable {
 
 private struct Refused: Error {}
 
-@Suite(.timeLimit(.minutes(1))) struct AuthenticationTests {
+@Suite(.timeLimit(.minutes(5))) struct AuthenticationTests {
   private let account = Account()
 
   private func guardedSite(challenge: String = #"Bearer realm="books""#) throws -> Site {

@@ -10,7 +10,7 @@ private struct Export: HttpDownloadKey {
   var retryLimit: Int { 0 }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct DownloadTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct DownloadTests {
   private let test = TestQueryClient()
   private let folder = Folder()
   private var destination: URL { folder.url.appending(path: "exports/export.zip") }

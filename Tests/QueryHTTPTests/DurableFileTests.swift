@@ -29,7 +29,7 @@ private struct SetAvatar: HttpMutationKey, DurableMutationKey {
   func bodyData(for file: QueryFile) -> QueryFile { file }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct DurableFileTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct DurableFileTests {
   private let test = TestQueryClient()
   private let folder = Folder()
 

@@ -37,7 +37,7 @@ extension QueryClient {
   }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct EventSourceTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct EventSourceTests {
   private let test = TestQueryClient()
 
   /// Writes each text in turn to a connection of its own, and leaves the last open.

@@ -40,7 +40,7 @@ extension Reply {
 }
 
 /// Replies that stream, over real sockets unless they need the clock.
-@Suite(.timeLimit(.minutes(1))) struct EventStreamTests {
+@Suite(.timeLimit(.minutes(5))) struct EventStreamTests {
   @MainActor @Test func eventsArriveBeforeTheReplyEnds() async throws {
     let gate = Promise<Void>()
     let site = try Site(

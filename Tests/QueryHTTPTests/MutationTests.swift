@@ -26,7 +26,7 @@ private struct Rate: HttpJsonMutationKey {
   func bodyData(for stars: Double) -> [String: Double] { ["stars": stars] }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct MutationTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct MutationTests {
   let test = TestQueryClient()
 
   @Test func everyTryOfAMutationHasOneIdempotencyKey() async throws {

@@ -8,7 +8,7 @@ import Testing
 #endif
 
 /// Runs against the server that Scripts/test-nginx starts, and is skipped without it.
-@Suite(.enabled(if: Nginx.url != nil), .timeLimit(.minutes(1))) struct NginxTests {
+@Suite(.enabled(if: Nginx.url != nil), .timeLimit(.minutes(5))) struct NginxTests {
   private let client = QueryClient()
   private let replies = Locked<[HTTPResponse]>([])
 

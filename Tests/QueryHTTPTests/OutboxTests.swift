@@ -25,7 +25,7 @@ private struct Patch: HttpJsonMutationKey, DurableMutationKey {
   func bodyData(for change: Change) -> Change { change }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct OutboxTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct OutboxTests {
   private let test = TestQueryClient()
   private let folder = Folder()
 

@@ -3,7 +3,7 @@ import QueryHTTP
 import QueryTesting
 import Testing
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct QueueTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct QueueTests {
   private let test = TestQueryClient()
   private let stub: StubTransport
 

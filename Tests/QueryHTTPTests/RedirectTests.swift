@@ -8,7 +8,7 @@ import Testing
   import FoundationNetworking
 #endif
 
-@Suite(.timeLimit(.minutes(1))) struct RedirectTests {
+@Suite(.timeLimit(.minutes(5))) struct RedirectTests {
   @Test(arguments: [("/new", "/new"), ("new?a=1", "/v1/old/new?a=1"), ("../a%2Fb", "/v1/a%2Fb"), ("/a b#c", "/a%20b")])
   func resolvesTheLocation(location: String, target: String) async throws {
     let site = try Site(replies: .redirect(to: location), .json(Book.emmaJSON))

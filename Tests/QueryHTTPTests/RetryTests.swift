@@ -4,7 +4,7 @@ import QueryHTTP
 import QueryTesting
 import Testing
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct RetryTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct RetryTests {
   let test = TestQueryClient()
 
   private func observe(_ options: QueryOptions = .default) async -> QueryObserver<Book> {

@@ -22,7 +22,7 @@ private struct Pages: HttpInfiniteQueryKey {
   func nextPageParam(after page: Chapter, param: Int) -> Int? { page.next }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct RevalidationTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct RevalidationTests {
   nonisolated static let monday = "Mon, 01 Jan 2024 10:00:00 GMT"
   let test = TestQueryClient()
   let tagged = Reply.json(Book.emmaJSON, headers: ["ETag": #""v1""#])

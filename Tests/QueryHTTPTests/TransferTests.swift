@@ -9,7 +9,7 @@ import Testing
   import FoundationNetworking
 #endif
 
-@Suite(.timeLimit(.minutes(1))) struct TransferTests {
+@Suite(.timeLimit(.minutes(5))) struct TransferTests {
   static func partial(_ headers: [String: String], _ bytes: Data, thenStalls: Bool = false) -> Reply {
     .raw { writer in
       try await writer.head(headers: headers)

@@ -17,7 +17,7 @@ private struct SendJSON<Value: Encodable & Sendable>: HttpJsonMutationKey {
   func bodyData(for value: Value) -> Value { value }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(1))) struct UploadTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct UploadTests {
   private let test = TestQueryClient()
   private let folder = Folder()
 

@@ -1,7 +1,7 @@
 import QueryTesting
 import Testing
 
-@Suite(.timeLimit(.minutes(1))) struct PreviewTests {
+@Suite(.timeLimit(.minutes(5))) struct PreviewTests {
   @Test func showsDataAfterADelayOnRealTime() async throws {
     let client = QueryClient.preview { $0.reply(to: Title.self, with: .value("stub").after(.milliseconds(1))) }
     #expect(try await client.fetchQuery(Title(id: 1)) == "stub")

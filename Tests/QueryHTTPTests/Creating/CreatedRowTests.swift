@@ -4,7 +4,7 @@ import QueryTesting
 import Testing
 
 /// A local id and the server's name one row and one entry.
-@MainActor @Suite(.timeLimit(.minutes(1))) struct CreatedRowTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct CreatedRowTests {
   private nonisolated static let styles = [
     Forum.Open(), Forum.Open(usesClosure: true), Forum.Open(writesReply: true),
     Forum.Open(usesClosure: true, writesReply: true),

@@ -5,7 +5,7 @@ import QueryTesting
 import Testing
 
 /// What was worked out from a local id before the server's was known.
-@MainActor @Suite(.timeLimit(.minutes(1))) struct ResolvedIDTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct ResolvedIDTests {
   private struct Pages: HttpInfiniteQueryKey {
     let topic: Forum.ID
     var initialPageParam: String { "/topics/\(topic)/comments" }

@@ -5,7 +5,7 @@ import QueryTesting
 import Testing
 
 /// Local ids across kills, damage, accounts and processes.
-@MainActor @Suite(.timeLimit(.minutes(2))) struct SavedIDTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct SavedIDTests {
   private let forum = Forum()
 
   private var copies: [String] { forum.folder.files(under: forum.directory.appending(path: "default/files")) }

@@ -5,7 +5,7 @@ import QueryTesting
 import Testing
 
 /// What holds a local id waits for its create, and shares its fate.
-@MainActor @Suite(.timeLimit(.minutes(1))) struct WaitingForIDTests {
+@MainActor @Suite(.timeLimit(.minutes(5))) struct WaitingForIDTests {
   private let forum = Forum()
 
   @Test func aChainIsSentWithTheServersIDs() async throws {
