@@ -32,11 +32,8 @@ struct NewIssueScreen: View {
       TextField("Title", text: $draft.title)
       TextField("Description", text: $draft.body)
       ErrorText($create.error)
-      Button("Create") {
-        // The refused version waits in the outbox, and this one takes its place.
-        if let refused = $create.mutationID { account.client.store?.discard(refused) }
-        $create.mutate(parameter: Issue(number: .local(), title: draft.title, body: draft.body, user: draft.user))
-      }
+      // With the same local id, it takes the place of a version that was refused.
+      Button("Create") { $create.mutate(parameter: draft) }
     }
     .navigationTitle("New issue")
   }
