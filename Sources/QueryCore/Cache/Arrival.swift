@@ -80,11 +80,8 @@ struct Arrival {
         && entry.layers.count(where: \.isConfirmed) == confirmedCount
     }
 
-    /// The value with the confirmed edits that can become part of it. Runs them, so never under the lock.
-    func resolve() -> (revision: Revision?, absorbed: [Layer]) {
-      let absorbed = leading + later
-      return absorbed.isEmpty ? (revision, []) : (revision?.applying(absorbed.changes), absorbed)
-    }
+    /// The confirmed edits that can become part of the value.
+    var absorbable: [Layer] { leading + later }
   }
 
   var origin: Origin

@@ -16,6 +16,8 @@ final class EditSet: Hashable, @unchecked Sendable {  // Guarded by the engine's
   /// Its place among an entry's layers.
   let order: Stamp
   var state: State
+  /// When it stopped being pending.
+  fileprivate(set) var settledAt: Stamp = .max
   /// The entries that have its layers, while it is pending.
   fileprivate(set) var entries: Set<Entry> = []
 
@@ -106,7 +108,7 @@ final class EditLayers {
       if byRow[hash]?.isEmpty == true { byRow[hash] = nil }
     }
     let entries = set.entries
-    (set.state, set.entries) = (state, [])
+    (set.state, set.entries, set.settledAt) = (state, [], transition.stamp())
     transition.retire(value: entries)
     guard state == .withdrawn else { return entries }
     for entry in entries { withdraw(from: entry) { $0 === set } }

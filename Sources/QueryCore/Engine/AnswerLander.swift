@@ -114,6 +114,11 @@ struct AnswerLander {
       guard var row = change.edit.row else { continue }
       if row.isInsertion && !fetch.intent.addsPage && change.effect == .repeated { inserted.insert(row.key) }
       guard answered[row.key] != nil || inserted.contains(row.key) else { continue }
+      if case .undated(let since) = change.effect {
+        let conflicts = (row.row as? any QueryEntity)?.conflicts(with: answered[row.key]) == true
+        if conflicts && max(latest, call.stamp) > since { landing.needsRefetch = true }
+        continue
+      }
       guard change.effect == .repeated else {
         landing.doubt = max(landing.doubt ?? .edited, change.effect == .mutated ? .mutated : .edited)
         continue

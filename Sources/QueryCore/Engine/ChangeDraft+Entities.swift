@@ -79,6 +79,50 @@ extension ChangeDraft {
       copies[index].stamp = window.lowerBound
       doubtedRows.insert(copy.key.hash)
     }
+    // After a doubt, even the row that the mutation changed may be as a much earlier try left it.
+    for copy in copies.dropFirst(window.lowerBound > 0 ? 1 : 0) {
+      let kept = doubtedRows.contains(copy.key.hash) ? held[copy.key] ?? copy : copy
+      let edit = Edit(.all, row: RowChange(copy.key, .replace(kept.entity)))
+      undatedCopies.append(
+        RowLog.Change(edit: edit, effect: .undated(since: window.lowerBound), stamp: window.upperBound))
+    }
+  }
+
+  /// What confirmed edits do once the rows that they bring have taken in later copies. Nil if there are none.
+  ///
+  /// An insertion stays a layer while an earlier one is pending, and its entities follow nothing meanwhile.
+  func updatedChanges(of confirmed: [Layer]) -> [ValueChange]? {
+    var replaced: Set<Int> = []
+    let changes = confirmed.flatMap { layer -> [ValueChange] in
+      guard let change = layer.edit.row, !layer.isInValue else { return [layer].changes }
+      guard let row = change.row else {
+        return change.isEdit && replaced.contains(change.key.hash) ? [] : [.row(change)]
+      }
+      var copies = EntityCopy.all(in: row, stamp: layer.set.settledAt)
+      // A create's result is here for its id. The entities inside it arrive only through `write`.
+      for index in copies.indices where change.isRename && !change.keys.contains(copies[index].key) {
+        copies[index].stamp = 0
+      }
+      let later = laterCopies(than: copies)
+      replaced.formUnion(later.map(\.key.hash))
+      return [.row(later.isEmpty ? change : change.bringing(Self.apply(later, toRow: row)))]
+    }
+    return replaced.isEmpty ? nil : changes
+  }
+
+  /// It reads them beneath all edits, as making those part of a value is what they are needed for.
+  private func laterCopies(than copies: [EntityCopy]) -> [RowChange] {
+    let readings = readings(of: Set(copies.map(\.key.hash)))
+    return copies.compactMap { copy in
+      guard let reading = readings[copy.key.hash] else {
+        confirmedStamps[copy.key.hash] = copy.stamp
+        return nil
+      }
+      guard reading.stamp >= copy.stamp,
+        let held = engine.read({ _ in reading.someHolder.revision })?.rows(for: [copy.key])[copy.key]
+      else { return nil }
+      return RowChange(copy.key, .replace(sendable(held)))
+    }
   }
 
   /// Spreads what the app's code has made of an entry's entities, which were those of `old`.
@@ -183,7 +227,7 @@ extension ChangeDraft {
       {
         continue
       }
-      stamps[key.hash] = stamp
+      stamps[key.hash] = change.earlier == nil && !isWhole ? min(stamp, confirmedStamps[key.hash] ?? stamp) : stamp
       if change.isShared { resolution.replace(with: change.copy, changesHeld: true) }
     }
     return resolution

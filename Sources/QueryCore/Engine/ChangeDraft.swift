@@ -10,6 +10,7 @@ final class ChangeDraft {
     /// With the confirmed edits in `absorbed` made part of it.
     var revision: Revision?
     let absorbed: [Layer]
+    /// What that made of the value, if it is what observers have been shown.
     let absorbedValue: AnyValue?
     /// Nil while the draft has only read the entry.
     var origin: Arrival.Origin?
@@ -30,6 +31,8 @@ final class ChangeDraft {
   var arrivedRows: Set<Int> = []
   /// The new stamps of entities, by hash.
   var stamps: [Int: Stamp] = [:]
+  /// The stamps of the entities that only confirmed edits have brought, by hash.
+  var confirmedStamps: [Int: Stamp] = [:]
   /// Entities of initial data that were replaced by held copies, and so show no pending edit.
   var replacedInitialRows: Set<Int> = []
 
@@ -37,6 +40,8 @@ final class ChangeDraft {
   var replyWindow: Range<Stamp>?
   /// The entities of that reply which were not taken in, although they may be the latest.
   var doubtedRows: Set<Int> = []
+  /// What was kept of its entities. An answer that is on its way may be later.
+  var undatedCopies: [RowLog.Change] = []
 
   /// Whether an entity that is `==` to the held copy counts as unchanged.
   var trustsEquality: Bool = true
@@ -62,8 +67,11 @@ final class ChangeDraft {
     guard !unread.isEmpty else { return }
     let bases = engine.read { components in unread.map { Arrival.Basis(of: $0, rows: components.cache.rows) } }
     for (entry, basis) in zip(unread, bases) {
-      let (revision, absorbed) = basis.resolve()
-      entries[entry] = Working(basis: basis, revision: revision, absorbed: absorbed, absorbedValue: revision?.value)
+      let absorbed = basis.absorbable
+      let updated = absorbed.isEmpty || !entry.kind.shape.holdsEntities ? nil : updatedChanges(of: absorbed)
+      let revision = absorbed.isEmpty ? basis.revision : basis.revision?.applying(updated ?? absorbed.changes)
+      entries[entry] = Working(
+        basis: basis, revision: revision, absorbed: absorbed, absorbedValue: updated == nil ? revision?.value : nil)
     }
   }
 
@@ -151,6 +159,7 @@ final class ChangeDraft {
     }
     attachPendingEdits(in: components)
     for (hash, stamp) in stamps { components.cache.rows.renew(hash, to: stamp) }
+    undatedCopies.forEach(components.fetches.log)
   }
 
   func arrival(for entry: Entry) -> Arrival? {

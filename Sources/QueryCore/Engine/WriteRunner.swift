@@ -138,11 +138,10 @@ struct WriteRunner {
       plan.invalidated += entries.map { ($0, FetchCause.invalidation.by(filter)) }
     case .edit(let edit):
       var targets = targets(of: edit, in: draft)
-      if plan.hasWaited && !(edit.row?.isOfEntity == true && edit.row?.row != nil) {
-        // Data that was asked for or set after the write came may have it already, or something later.
-        let answered = engine.read { _ in Set(targets.filter { $0.existingDetails?.answeredAt ?? 0 > write.stamp }) }
-        plan.invalidated += answered.map { ($0, .invalidation) }
-        targets.removeAll(where: answered.contains)
+      if plan.hasWaited {
+        let outrun = entries(among: targets, thatMayHave: edit, since: write.stamp)
+        plan.invalidated += outrun.map { ($0, .invalidation) }
+        targets.removeAll(where: outrun.contains)
       }
       plan.footprint.entries.formUnion(targets)
       if let row = edit.row {
@@ -206,6 +205,22 @@ struct WriteRunner {
     // An entity's holders have followed already, unless they have it under a local id.
     if row.isInsertion || !row.isOfEntity || !row.key.aliases.isEmpty { draft.apply([change], to: targets) }
     plan.logged.append(RowLog.Change(edit: Edit(edit.filter, row: change), effect: .repeated, stamp: stamp))
+  }
+
+  /// The entries whose data has come while an edit waited, and so may have it already, or something later.
+  private func entries(among targets: [Entry], thatMayHave edit: Edit, since stamp: Stamp) -> Set<Entry> {
+    // Copies of an entity are compared by their stamps.
+    if edit.row?.isOfEntity == true && edit.row?.row != nil { return [] }
+    let isClosure = edit.row?.isEdit != false
+    let renewed = engine.read { _ in
+      targets.filter { entry in
+        guard let details = entry.existingDetails else { return false }
+        // The server may have made an answer after the push, although it was asked before.
+        return details.answeredAt > stamp || (isClosure && details.fetchEndedAt > stamp && details.failure == nil)
+      }
+    }
+    // An entity's other copies have followed.
+    return Set(isClosure && edit.row?.isOfEntity == true && !renewed.isEmpty ? targets : renewed)
   }
 
   private func confirmedEdits(awaitedBy write: PushedWrite) -> [Edit] {

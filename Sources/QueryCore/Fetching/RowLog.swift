@@ -4,13 +4,15 @@
 /// nothing there recalls the change. The answer is checked against this log as it lands. It is empty while nothing fetches.
 struct RowLog {
   struct Change {
-    enum Effect {
+    enum Effect: Equatable {
       /// Making it twice equals making it once, so it is made again over the answer.
       case repeated
       /// A pushed closure, which could count twice.
       case edited
       /// A mutation's edit, which the server has applied or may have.
       case mutated
+      /// An entity in a reply, which may be from any time since this one. An answer from that time may be the later.
+      case undated(since: Stamp)
     }
 
     let edit: Edit

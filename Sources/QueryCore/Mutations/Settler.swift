@@ -79,7 +79,8 @@ struct Settler {
       fetches.log(RowLog.Change(edit: edit, effect: edit.row?.isEdit == true ? .mutated : .repeated, stamp: now))
     }
     for edit in settlement.rowWrites {
-      fetches.log(RowLog.Change(edit: edit, effect: edit.row?.isEdit == true ? .mutated : .repeated, stamp: now))
+      let mayUndo = edit.row?.isEdit == true || (mutation.isInDoubt && edit.row?.row != nil)
+      fetches.log(RowLog.Change(edit: edit, effect: mayUndo ? .mutated : .repeated, stamp: now))
     }
     // Entities cannot wait for a refetch to end their confirmed edits, as any other entry may bring a later copy first.
     let merged = affected.filter { $0.kind.shape.holdsEntities }.union(settlement.writes.map(\.entry))
@@ -93,9 +94,9 @@ struct Settler {
   }
 
   /// Whether the entry was invalidated, or a live source caught up, while the reply was on its way, which so does not count
-  /// as fresh. One that has only just been made, or is not in use, cannot tell, and goes by any invalidation.
+  /// as fresh. One that has only just been made or loaded, or is not in use, cannot tell, and goes by any invalidation.
   private func isOutrun(_ entry: Entry, by mutation: Mutation) -> Bool {
-    let canTell = entry.value != nil && (entry.existingDetails != nil || entry.mark != .invalidated)
+    let canTell = entry.value != nil && (entry.mark != .invalidated || entry.existingDetails?.invalidatedAt ?? 0 > 0)
     let own = entry.existingDetails.map { max($0.invalidatedAt, $0.missesPushesUntil) } ?? 0
     return (canTell ? own : cache.lastInvalidationAt) > mutation.sentAt ?? .max
   }

@@ -40,7 +40,11 @@ final class RowChange: Sendable {
 
   /// The same change, bringing another copy of the row.
   func bringing(_ row: any Sendable) -> RowChange {
-    if case .insert(_, let end) = action { RowChange(key, .insert(row, end)) } else { RowChange(key, .replace(row)) }
+    switch action {
+    case .insert(_, let end): RowChange(key, .insert(row, end))
+    case .rename(_, let newKey): RowChange(key, .rename(row, to: newKey))
+    case .edit, .replace, .remove: RowChange(key, .replace(row))
+    }
   }
 
   /// The same change, to the row under any of its ids.

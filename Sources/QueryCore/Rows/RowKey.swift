@@ -86,6 +86,12 @@ extension QueryEntity {
     return isOlder == isNewer ? nil : isNewer
   }
 
+  /// Whether it matters which of this and another copy is the later, and `isOlder` does not say.
+  func conflicts(with other: Any?) -> Bool {
+    guard let other = other as? Self, isNewerByVersion(than: other) == nil else { return false }
+    return HiddenChange.between(merging(other), other.merging(self)) != .none
+  }
+
   /// Nil if the app's `merging` changes the id, which would put one row in the place of another.
   func mergingKeepingID(_ newer: Any) -> Self? {
     (newer as? Self).map(merging).flatMap { $0.id == id ? $0 : nil }

@@ -96,6 +96,13 @@ import QueryTesting
 
   func close(_ route: Route) { screens.removeValue(forKey: route)?.close() }
 
+  /// Whether the feed is in memory.
+  var holdsFeed: Bool { !client.queryCache.queries(filter: feedFilter).isEmpty }
+
+  func invalidateFeed() { client.write { $0.invalidate(feedFilter) } }
+
+  private var feedFilter: QueryFilter { setup.hasEntities ? .type(Feed<AsEntities>.self) : .type(Feed<AsRows>.self) }
+
   // MARK: Writes
 
   func submit(_ submission: Submission) {

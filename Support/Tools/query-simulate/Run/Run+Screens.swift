@@ -16,8 +16,9 @@ extension Run {
     let doubted = records.filter { $0.status == .pending && $0.wasInDoubt }.map(\.write.noteID)
     let rows = content.notes.filter { $0.id.isLocal || !doubted.contains($0.number) }
     if Set(rows.map(\.number)).count < rows.count { throw Violation(.wrongScreen, "\(route) shows a note twice.") }
-    let known = Content(notes: rows, profile: content.profile)
-    for write in pending where !known.shows(write, on: route) && !isCovered(write, among: records) {
+    for write in pending where !isCovered(write, among: records) {
+      let known = Content(notes: rows.filter { !liesOver(write, $0, among: records) }, profile: content.profile)
+      guard !known.shows(write, on: route) else { continue }
       throw Violation(.missingEdit, "\(route) shows \(state), without the edit of \(write).")
     }
 
@@ -56,6 +57,14 @@ extension Run {
     }
     if let differing { throw Violation(.copiesDiffer, "The copies of note \(differing.number) differ.") }
     if Set(profiles.map(\.status)).count > 1 { throw Violation(.copiesDiffer, "The copies of the profile differ.") }
+  }
+
+  /// Edits show in the order of their submission, so a note that was inserted later has none of an earlier one's. It
+  /// becomes part of the list once no insertion is pending.
+  private func liesOver(_ write: Write, _ note: Note, among records: [Ledger.Record]) -> Bool {
+    let creates = records.filter(\.write.isCreate)
+    guard !write.isCreate, let create = creates.first(where: { $0.write.noteID == note.number }) else { return false }
+    return (create.write.number > write.number || create.wasRetried) && creates.contains { $0.status == .pending }
   }
 
   /// Whether another write of its scope may lie over it.

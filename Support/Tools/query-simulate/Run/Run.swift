@@ -23,6 +23,8 @@ import QueryTesting
   var behind: Set<Account> = []
   /// The accounts with a change that the live source must make up for when it next connects.
   private(set) var missedPushes: Set<Account> = []
+  /// The accounts whose merged feed was only on disk when one of its rows changed. A merge does not reach such a row.
+  private var unloadedFeeds: Set<Account> = []
 
   private let folder: URL
   private var lastOutbox: [Int: OutboxItem] = [:]
@@ -31,6 +33,7 @@ import QueryTesting
   /// When anything last happened, and when the app last learned of a change that only its memory may know of.
   private var lastActivity: Date = .distantPast
   private var lastUnsavedNews: Date = .distantPast
+  private var lastCatchUp: Date = .distantPast
   private var lastOutboxChange: Date = .distantPast
 
   init(_ setup: Setup, in folder: URL) {
@@ -123,7 +126,7 @@ import QueryTesting
       return try network.decide(fate, for: label)
     case (.connect, let account?) where app.socket.isConnecting && network.isUp:
       app.socket.connect()
-      missedPushes.remove(account)
+      if missedPushes.remove(account) != nil { lastCatchUp = now }
     case (.dropConnection(let waits), _) where app.socket.channel != nil:
       app.socket.drop()
       // The backoff is jittered, so either way it is over before anything else can happen.
@@ -154,6 +157,16 @@ import QueryTesting
   private func open(_ route: Route) {
     let note = if case .note(let note) = route { note } else { 0 }
     app.open(route, id: ledger.id(of: note, for: account, prefersServers: stepCount.isMultiple(of: 2)))
+    guard route == .feed, let account, unloadedFeeds.remove(account) != nil, app.screens[.feed]?.state.content != nil
+    else {
+      return
+    }
+    app.invalidateFeed()
+    lastUnsavedNews = now
+  }
+
+  private func noteChange(by write: Write, as account: Account) {
+    if setup.feedPolicy == .merge && !write.isCreate && !app.holdsFeed { unloadedFeeds.insert(account) }
   }
 
   private func submit(_ write: Write) {
@@ -180,6 +193,7 @@ import QueryTesting
       trace.count(.missedPush)
     case .push:
       app.take(push, through: app.socket.channel)
+      noteChange(by: push.write, as: account)
       lastUnsavedNews = now
       trace.count(.push)
     case .none:
@@ -245,6 +259,7 @@ import QueryTesting
     if ledger.unfinished(of: account).contains(where: { waitsForDraft($0.write) }) { trace.count(.killInChain) }
     let hadPlainWrites = dropPlainWrites()
     if let account, !isSaved(since: lastUnsavedNews) { uninformed.insert(account) }
+    if let account, !isSaved(since: lastCatchUp) { missedPushes.insert(account) }
     let expected = isSaved(since: lastActivity) && !hadPlainWrites ? shown : [:]
 
     let (dead, routes) = (app, app.routes)
@@ -336,6 +351,7 @@ import QueryTesting
       guard status != record.status else { continue }
       trace.note("#\(write.number) is \(status == .succeeded ? "over" : "\(status)")")
       if status == .succeeded { try ledger.didEnd(write) } else { ledger.set(status, of: write) }
+      noteChange(by: write, as: write.author)
       lastActivity = now
       if !write.isDurable { lastUnsavedNews = now }
     }

@@ -56,12 +56,12 @@ import Foundation
 
   func didLoseReply(to write: Write) { update(write) { $0.wasInDoubt = true } }
 
-  /// Discarding a draft takes along all that waits for its id.
+  /// Discarding a draft takes along all that waits for its id. A plain write that has failed waits for nothing.
   func didDiscard(_ write: Write) {
     set(.dropped, of: write)
     guard write.isDraft, let note = write.noteID else { return }
     for record in unfinished(of: write.author) where record.write.prerequisites.contains(note) {
-      didDiscard(record.write)
+      if record.write.isDurable || record.status == .pending { didDiscard(record.write) }
     }
   }
 
