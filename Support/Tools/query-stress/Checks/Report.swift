@@ -6,7 +6,7 @@ enum Report {
   enum Count: String, CaseIterable {
     case operations, clients, fetches
     case overlaps = "overlapping fetches"
-    case batches, mutations, creates, waiters, clears
+    case batches, mutations, creates, pushes, waiters, clears
     case sightings = "observed values"
     case soakHours = "hours of soak"
     case soakGrowth = "bytes of growth"

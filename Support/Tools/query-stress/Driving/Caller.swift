@@ -18,7 +18,8 @@ struct Caller: Sendable {
   /// One random operation.
   func act(_ dice: inout Dice) {
     switch dice.roll(1000) {
-    case ..<340: read(&dice)
+    case ..<260: read(&dice)
+    case ..<340: usePosts(&dice)
     case ..<380: useDrafts(&dice)
     case ..<400: fetchInBatch(&dice)
     case ..<640: write(&dice)
@@ -99,6 +100,18 @@ struct Caller: Sendable {
     wait("a batched fetch", &dice) { dice in
       let key = BatchedKey(id: dice.roll(Dice.itemCount))
       if try await client.fetchQuery(key) != key.id { Report.fail("a batch gave a key another's value") }
+    }
+  }
+
+  private func usePosts(_ dice: inout Dice) {
+    let id = dice.roll(Post.count)
+    switch dice.roll(8) {
+    case ..<3: client.write { Posts.push(to: &$0, &dice) }
+    case 3: wait("a like", &dice) { _ in try await client.mutate(Like(), parameter: id) }
+    case 4: wait("a fetch of a post", &dice) { _ in _ = try await client.fetchQuery(PostDetail(id: id)) }
+    case 5: WaiterCheck.read(client.updates(of: QueryRequest(PostDetail(id: id))))
+    case 6: client.setQueryData(PostDetail(id: id), data: Post(id: id))
+    default: _ = client.getEntity(Post.self, id: id)
     }
   }
 

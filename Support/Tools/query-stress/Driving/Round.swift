@@ -33,6 +33,7 @@ import QueryTesting
 
     await calmDown()
     WaiterCheck.verify()
+    Posts.verifyCopies(in: caller.client)
 
     // A task that awaits the client keeps it alive, so the last beats await nothing.
     caller.awaits = false

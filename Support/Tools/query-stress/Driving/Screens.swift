@@ -6,10 +6,14 @@ import QueryCore
   private var items: [Int: Screen<Item>] = [:]
   private var feeds: [Int: Screen<Feed>] = [:]
   private var form: MutationObserver<Order, Item>
+  private let timeline: InfiniteQueryObserver<[Post], Int>
+  private var connection: LiveConnection?
 
   init(client: QueryClient) {
     self.client = client
     form = MutationObserver(client: client, key: Change())
+    timeline = InfiniteQueryObserver(client: client, key: Timeline())
+    timeline.subscribe()
   }
 
   /// One random operation.
@@ -18,6 +22,7 @@ import QueryCore
     case ..<8: useItem(caller, &dice)
     case ..<13: useFeed(caller, &dice)
     case ..<15: useForm(caller, &dice)
+    case ..<17: useTimeline(caller, &dice)
     default: caller.act(&dice)
     }
   }
@@ -53,6 +58,17 @@ import QueryCore
     case 6: caller.wait("refetchFirstPage", &dice) { _ in await observer.refetchFirstPage() }
     case 7: screen.navigate { _ in observer.setRequest(dice.feedRequest()) }
     default: screen.act(as: caller, &dice)
+    }
+  }
+
+  private func useTimeline(_ caller: Caller, _ dice: inout Dice) {
+    let gap = timeline.gaps.first
+    switch dice.roll(8) {
+    case ..<2: caller.wait("fetchNextPage", &dice) { [timeline] _ in try await timeline.fetchNextPage() }
+    case ..<4: caller.wait("refetch", &dice) { [timeline] _ in await timeline.refetch() }
+    case 4: if let gap { caller.wait("fill", &dice) { [timeline] _ in try await timeline.fill(gap) } }
+    case 5: connection?.reconnect()
+    default: connection = dice.oneIn(4) ? nil : client.follow(PostSource(id: dice.roll(2)))
     }
   }
 
