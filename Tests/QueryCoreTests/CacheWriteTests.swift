@@ -412,6 +412,27 @@ import Testing
     #expect(list.data?.map(\.likes) == [1, 7])
   }
 
+  @Test func aWaitingWriteLetsGoOfACollectedEntryOutsideTheLock() async {
+    final class Farewell: Sendable {
+      let action: @Sendable () -> Void
+      init(_ action: @escaping @Sendable () -> Void) { self.action = action }
+      deinit { action() }
+    }
+    let counts = Shared<[Int]>([])
+    world.client.setQueryData(key: "list", data: books)
+    world.client.setQueryData(
+      key: "other", data: Farewell { [client = world.client] in counts.update { $0.append(client.fetchingCount()) } })
+    await world.send(taking: 1000, edits: { $0.editRow(Book.self, id: 1) { $0.likes += 1 } })
+    await world.push {
+      $0.replaceRow(Book(id: 1))
+      $0.edit(.key("other"), as: Farewell.self) { _ in }
+    }
+    await world.wait(600)
+    world.client.clear()
+    await world.wait()
+    #expect(counts.value == [0])
+  }
+
   @Test func aWriteWithNoRoomToWaitStillInvalidatesWhatItNames() async {
     let (list, count) = (await world.open("list", books), await world.open("count", 0))
     await likeBook(fails: true)

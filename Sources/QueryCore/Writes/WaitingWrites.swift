@@ -93,7 +93,9 @@ final class WaitingWrites {
 
   /// Notes that a write which was waiting is being made.
   func willMake(_ write: PushedWrite) {
-    for entry in write.footprint.take()?.entries ?? [] { entry.details.waitingWriteCount -= 1 }
+    guard let footprint = write.footprint.take() else { return }
+    for entry in footprint.entries { entry.details.waitingWriteCount -= 1 }
+    transition.retire(value: footprint)
   }
 
   func beginYielding() { yieldCount += 1 }
@@ -105,7 +107,7 @@ final class WaitingWrites {
 
   func removeAll() {
     writes.forEach(willMake)
-    transition.retire(value: writes)
+    transition.retire(value: (writes, claims, blockers))
     (writes, claims, blockers) = ([], Claims(), [])
   }
 
