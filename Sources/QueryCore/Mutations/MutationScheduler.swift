@@ -92,8 +92,8 @@ final class MutationScheduler {
 
   /// Lets mutations from the outbox be sent, ahead of the newer ones that still wait to be written there.
   func release(restored: [Mutation]) {
-    let older = Set(restored)
-    for newer in queue.inOrder where newer.awaitsArchive && newer.isEnqueued && !older.contains(newer) {
+    let unsaved = queue.pending.subtracting(restored).filter { $0.awaitsArchive && $0.isEnqueued }
+    for newer in unsaved.sorted(by: { $0.createdAt < $1.createdAt }) {
       queue.dequeue(newer)
       queue.enqueue(newer)
       dependencies.didPutBack(newer)

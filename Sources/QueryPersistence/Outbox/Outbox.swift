@@ -176,11 +176,12 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     guard problems.reporting(recoverFromDeletion) != nil else { return }
     // Given up before looking, so that a row which another process adds meanwhile is found by one of the two.
     if active.isEmpty { claim = nil }
+    let token = try? storage.changeToken()
     guard var waiting = problems.reporting({ try read(in: era, withResolutions: !isAfterOwnWrite) }), let era else {
       return
     }
     // The last sender may have finished some of them just before it let go.
-    if !waiting.isEmpty && claim == nil && takeClaim() && !isAsLastRead() {
+    if !waiting.isEmpty && claim == nil && takeClaim() && (token == nil || token != (try? storage.changeToken())) {
       waiting = problems.reporting { try read(in: era, withResolutions: true) } ?? []
     }
     savedIDs.describeCreates(in: records.values, except: active, era: era)
@@ -230,14 +231,6 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     replaceRecords(with: try removingSupersededFailures(from: found))
     try folder.removeOrphans(besides: records.keys, read: storage.outbox)
     return waiting
-  }
-
-  /// Whether no mutation on disk has come, gone or been tried since. That takes no decoding.
-  private func isAsLastRead() -> Bool {
-    (try? storage.outbox())?.elementsEqual(list.items) { row, item in
-      guard row.id == item.id, let known = records[row.id]?.row else { return false }
-      return row.failure == known.failure && row.isInDoubt == known.isInDoubt && row.checksum == known.checksum
-    } ?? false
   }
 
   /// A process that submits in a `.latest` scope removes the failures that it knows of. Another's may have come since.

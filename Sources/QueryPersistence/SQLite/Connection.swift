@@ -8,6 +8,7 @@ final class Connection {
     "no such table", "no such column", "has no column", "duplicate column", "unsupported file",
   ]
 
+  let id: UUID = UUID()
   private let handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
 

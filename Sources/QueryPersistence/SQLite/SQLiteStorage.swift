@@ -71,6 +71,11 @@ package final class SQLiteStorage: Storage, @unchecked Sendable {
     try read { try $0.resolutions() } ?? []
   }
 
+  package func changeToken() throws -> String? {
+    // SQLite's number means nothing to another connection.
+    try read { "\($0.id) \(try $0.rows("PRAGMA data_version") { $0.integer(0) })" }
+  }
+
   package func write(_ changes: [StorageChange], limits: StorageLimits) throws {
     try writing(creating: changes.contains(where: \.addsRow)) { connection in
       // A power cut may cost the cache its last commits, but not the outbox.

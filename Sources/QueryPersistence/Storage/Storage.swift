@@ -26,6 +26,8 @@ package protocol Storage: Sendable {
   /// Oldest first.
   func outbox() throws -> [StoredMutation]
   func resolutions() throws -> [StoredResolution]
+  /// A token that stays the same only while no other process writes. Nil if nothing has been stored.
+  func changeToken() throws -> String?
 
   /// Makes all of the changes, in order, or none. Then drops the entries that exceed `limits`.
   /// - Throws: Also ``PageChanges/Conflict``.

@@ -66,6 +66,7 @@ final class WatchedStorage: Storage {
   func outline(of id: StoredEntry.ID) throws -> ListOutline? { try base.outline(of: id) }
   func latestStamp() throws -> Stamp { try base.latestStamp() }
   func date(of id: StoredEntry.ID) throws -> Date? { try base.date(of: id) }
+  func changeToken() throws -> String? { try base.changeToken() }
   func outbox() throws -> [StoredMutation] { try base.outbox() }
   func resolutions() throws -> [StoredResolution] { try base.resolutions() }
   func wipe() throws { try base.wipe() }
