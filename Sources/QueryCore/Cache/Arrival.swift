@@ -36,7 +36,7 @@ struct Arrival {
     let mayKeepEqualValue: Bool
     /// The confirmed edits with no pending one beneath them.
     private let leading: [Layer]
-    /// Those above pending edits that can do without them: changes to rows that no edit beneath has added.
+    /// The confirmed edits that lie above pending ones, but do not depend on them.
     private let later: [Layer]
     private let confirmedCount: Int
 
@@ -93,7 +93,7 @@ struct Arrival {
   var date: WallTime?
   /// The confirmed edits that have become part of its value.
   var absorbedLayers: [Layer] = []
-  /// It differs from the entry's value only by those, so what observers see need not be worked out again.
+  /// It differs from the entry's value only by `absorbedLayers`, so what observers see need not be worked out again.
   var showsNoChange: Bool = false
 
   init(_ origin: Origin, _ revision: Revision, stamp: Stamp? = nil, date: WallTime? = nil) {

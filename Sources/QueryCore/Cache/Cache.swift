@@ -2,7 +2,7 @@
 ///
 /// Whatever brings data is an ``Arrival``. ``ArrivalRules`` decides whether it enters, and what enters is always followed
 /// by the same steps: edits on top, timers, saving, events and observers. So no route can forget one of them, and a new
-/// source of data needs only a row in that table. The cache starts no work: it does not know how to fetch or to send.
+/// source of data needs only its cases in those rules. The cache starts no work: it does not know how to fetch or to send.
 final class Cache {
   let index: EntryIndex
   let rows: RowIndex = RowIndex()
@@ -186,7 +186,7 @@ final class Cache {
     publisher.report(.invalidated, of: entry)
   }
 
-  /// Notes that a mutation has changed an entry's data on the server, or may have, without saying to what.
+  /// Notes that a mutation has changed an entry's data on the server, or may have, and that the new data is unknown.
   func invalidateAfterMutation(_ entry: Entry) {
     entry.details.mutatedAt = transition.stamp()
     entry.details.confirmedAt = entry.details.mutatedAt

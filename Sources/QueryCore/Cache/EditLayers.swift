@@ -16,7 +16,7 @@ final class EditSet: Hashable, @unchecked Sendable {  // Guarded by the engine's
   /// Its place among an entry's layers.
   let order: Stamp
   var state: State
-  /// When it stopped being pending.
+  /// When `EditLayers.settle` ended it. Until then, the latest possible stamp.
   fileprivate(set) var settledAt: Stamp = .max
   /// The entries that have its layers, while it is pending.
   fileprivate(set) var entries: Set<Entry> = []
@@ -64,7 +64,7 @@ final class EditLayers {
   private var byRow: [Int: [Layer]] = [:]
   /// The pending sets with edits that go by a filter alone, which a new entry must be checked against. Oldest first.
   private(set) var byFilter: [EditSet] = []
-  /// The entries with a closure or an insertion among their layers, which so may show rows that the index knows nothing of.
+  /// The entries with a closure or an insertion among their layers, which may show rows that are not in the index.
   private(set) var mayShowOtherRows: Set<Entry> = []
 
   init(transition: Transition, publisher: EntryPublisher) {

@@ -9,7 +9,7 @@ class Entry: Timed, @unchecked Sendable {  // Guarded by the engine's lock.
   final var isArchived: Bool = false
   /// Whether ``RowIndex`` follows the rows of its value.
   final var isRowIndexed: Bool = false
-  /// Whether an updater has ever run on it, and so may be the one who writes it.
+  /// Whether an updater has ever run on it. Only then does a write check that it does not come from inside one.
   final var hasHadUpdater: Bool = false
   final let keyHash: Int
   final let kind: AnyValue.Type
@@ -136,7 +136,7 @@ extension Entry {
 
     // MARK: When each last happened, to be compared with the stamp of an arrival or a job
 
-    /// The request began whose answer or page it last took, or the app set its data.
+    /// Its latest answer or page was asked for, or the app set its data.
     var answeredAt: Stamp = 0
     /// A live source that covers it connected. What was asked for earlier may lack a change.
     var missesPushesUntil: Stamp = 0
@@ -149,7 +149,7 @@ extension Entry {
     var mutatedAt: Stamp = 0
     /// A mutation's reply was written to it.
     var repliedAt: Stamp = 0
-    /// A mutation that edits or writes it succeeded, by which the reply of another knows that the two overlapped.
+    /// A mutation that edits or writes it succeeded, or may have. Any other that was sent earlier overlapped with that one.
     var confirmedAt: Stamp = 0
     var removedAt: Stamp = 0
   }

@@ -134,7 +134,7 @@ final class EntryIndex {
     }
   }
 
-  /// Gives the entries with a tag that spells the id that tag with the server's id too, as filters look for that.
+  /// For each tag that contains the local id, adds the same tag with the server's id, which is what filters look for.
   func didResolve(_ id: LocalID, in ids: ResolvedIDs) {
     resolvedIDs = ids
     for tag in localTags[id] ?? [] {

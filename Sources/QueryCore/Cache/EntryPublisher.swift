@@ -50,9 +50,9 @@ final class EntryPublisher {
     entry.details.awaitsDelivery = true
   }
 
-  /// Ends a transition that has news. If it may prepare that, and any of it has edits or many pages, it takes all of it.
+  /// Takes this transition's news for the calling thread to prepare, if it may and any entry has edits or many pages.
   ///
-  /// The main actor then cannot come upon that work before it is done. ``post(_:)`` gives the news back.
+  /// That keeps the work off the main actor, which sees the news only once ``post(_:)`` gives it back.
   func endTransition(mayPrepare: Bool) -> [News]? {
     defer { earlierCount = undelivered.count }
     let needsWork = { (entry: Entry) in entry.details.overlay != nil || entry.parts.count > 8 }
@@ -160,7 +160,7 @@ final class EntryPublisher {
   func savedValue(of entry: Entry) -> SavedValue? {
     guard let revision = entry.revision else { return nil }
     let edits = EditedValue(base: revision, changes: entry.layers.filter(\.isConfirmed).changes).overlay
-    // An error does not outlive its launch, but the staleness that it causes does. Nor does a push that waits.
+    // Errors and waiting pushes are not saved, so the next launch must find the value stale.
     let isBehind = entry.existingDetails.map { $0.failure != nil || $0.waitingWriteCount > 0 } ?? false
     return SavedValue(
       base: revision, confirmedEdits: edits, date: entry.updatedOn.date,

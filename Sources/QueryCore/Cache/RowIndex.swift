@@ -15,7 +15,7 @@ final class RowIndex {
     case reset
   }
 
-  /// What is known of one row. It is equal to an earlier reading for as long as no copy has come or gone.
+  /// What is known of one row. A draft compares two readings to learn whether its stamp or holders have changed.
   struct Reading: Equatable {
     let stamp: Stamp
     let holderCount: Int

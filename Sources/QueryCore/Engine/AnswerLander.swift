@@ -124,12 +124,12 @@ struct AnswerLander {
         continue
       }
       if let logged = row.row, let copy = answered[row.key] {
-        // The copy was asked for while the mutation was with the server, so it may be from before the reply or after.
+        // The answer was asked for while the mutation was with the server, so its copy may be older or newer than the reply.
         let isUndecided = (copy as? any QueryEntity)?.isNewerByVersion(than: logged) == nil
         if change.isReply && context.wasHeld && isUndecided && HiddenChange.between(copy, logged) != .none {
           landing.needsRefetch = true
         }
-        // Entities are compared by their stamps, so only their place in the list is left to see to.
+        // Entities are compared by their stamps, so only an insertion has to be made again.
         let kept = row.isOfEntity ? sendable(copy) : logged
         row = inserted.contains(row.key) ? row.bringing(kept) : RowChange(row.key, .replace(kept))
         if row.isOfEntity && !row.isInsertion { continue }
@@ -147,7 +147,7 @@ struct AnswerLander {
 
   // MARK: Under it
 
-  /// Gives the entry the pending edits that bear on the answer, by which the cache knows whether that has to wait.
+  /// Gives the entry the pending edits that concern the answer, so that the cache holds it while one is in flight.
   private func waitForEdits(of draft: ChangeDraft, in components: Components) {
     draft.attachPendingEdits(in: components, only: fetch.entry)
     // A closure on another entry may change the very entity that this answer would give that entry.
@@ -158,8 +158,8 @@ struct AnswerLander {
     }
   }
 
-  /// A row's edit leaves alone the answers that lack that row, which so need not wait for its mutation. A removal does
-  /// move the offset of a later page, though.
+  /// Whether all of the entry's edits are of rows that the answer lacks, so that it need not wait for their mutations.
+  /// A new page still waits for a removal, which shifts its offset.
   private func isUnedited(by draft: ChangeDraft) -> Bool {
     let layers = fetch.entry.layers
     return !layers.isEmpty
@@ -171,7 +171,7 @@ struct AnswerLander {
 }
 
 extension Revision {
-  /// The value of `old`, which is equal to this one's, with what is known of this one's parts.
+  /// This revision with the equal value and the page versions of `old`, so that its pages count as unchanged.
   fileprivate func keepingPages(of old: Revision) -> Revision {
     var kept = Revision(value: old.value, parts: parts)
     for index in parts.indices where old.part(at: index).notes.version != 0 {

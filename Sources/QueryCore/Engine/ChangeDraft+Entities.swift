@@ -1,12 +1,12 @@
 // How a draft keeps all the copies of an entity the same. Whenever it brings copies into an entry, each is compared with
 // one that is held, and every entry that holds the entity is given the result.
 extension ChangeDraft {
-  /// Whose word a value is.
+  /// Where a value comes from, which decides how its entities compare with those that are held.
   enum Authority {
     /// Of two copies the later wins, unless the entity's `isOlder` says otherwise, and the two are merged. The stamp is for
     /// the parts that have none. `pushedSince` are copies that came after the request, and that no entry may hold.
     case server(Stamp, pushedSince: [EntityCopy] = [])
-    /// The app's own copies win, whole. With `isWhole` it vouches for every copy, and otherwise only for those it changed.
+    /// The app's own copies win, whole. With `isWhole` all get the stamp, and otherwise only those that it changed.
     case app(Stamp, isWhole: Bool)
     /// It takes in the copies that are held, and spreads none of its own.
     case initialData
@@ -67,7 +67,9 @@ extension ChangeDraft {
     return resolution.replacements.isEmpty ? row : Self.apply(resolution.replacements, toRow: row)
   }
 
-  /// An entity inside a reply may be from before or after a change that came while the reply was on its way. It gives way.
+  /// Makes a reply's entities give way to copies that came while it was on its way, as either may be the later.
+  ///
+  /// The first copy is exempt: it is taken for the row that the mutation changed.
   private func doubt(_ copies: inout [EntityCopy], in window: Range<Stamp>) {
     let hashes = Set(copies.dropFirst().map(\.key.hash))
     let changed = readings(of: hashes).filter { window.contains($0.value.stamp) }
@@ -79,7 +81,7 @@ extension ChangeDraft {
       copies[index].stamp = window.lowerBound
       doubtedRows.insert(copy.key.hash)
     }
-    // After a doubt, even the row that the mutation changed may be as a much earlier try left it.
+    // For the row log. After a doubt the window starts at 0, and even the first copy may be from a much earlier try.
     for copy in copies.dropFirst(window.lowerBound > 0 ? 1 : 0) {
       let kept = doubtedRows.contains(copy.key.hash) ? held[copy.key] ?? copy : copy
       let edit = Edit(.all, row: RowChange(copy.key, .replace(kept.entity)))
@@ -88,9 +90,9 @@ extension ChangeDraft {
     }
   }
 
-  /// What confirmed edits do once the rows that they bring have taken in later copies. Nil if there are none.
+  /// The changes of confirmed edits, with the entities in their rows replaced by later held copies. Nil if none is later.
   ///
-  /// An insertion stays a layer while an earlier one is pending, and its entities follow nothing meanwhile.
+  /// A confirmed insertion stays a layer while an earlier one is pending, and its entities miss every update meanwhile.
   func updatedChanges(of confirmed: [Layer]) -> [ValueChange]? {
     var replaced: Set<Int> = []
     let changes = confirmed.flatMap { layer -> [ValueChange] in
@@ -110,7 +112,9 @@ extension ChangeDraft {
     return replaced.isEmpty ? nil : changes
   }
 
-  /// It reads them beneath all edits, as making those part of a value is what they are needed for.
+  /// Replacements by the held copies that are no older than these.
+  ///
+  /// It reads the entries' own values, because `revision(of:)` would call this again.
   private func laterCopies(than copies: [EntityCopy]) -> [RowChange] {
     let readings = readings(of: Set(copies.map(\.key.hash)))
     return copies.compactMap { copy in
@@ -162,7 +166,7 @@ extension ChangeDraft {
 
   // MARK: Deciding
 
-  /// What some arriving copies come to.
+  /// The result of comparing arriving copies with the held ones.
   private struct Resolution {
     /// The entities whose copies are not all the same yet.
     var replacements: [RowChange] = []

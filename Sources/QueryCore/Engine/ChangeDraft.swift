@@ -10,7 +10,7 @@ final class ChangeDraft {
     /// With the confirmed edits in `absorbed` made part of it.
     var revision: Revision?
     let absorbed: [Layer]
-    /// What that made of the value, if it is what observers have been shown.
+    /// The value with just those edits, as observers have seen it. Nil if `updatedChanges` altered them.
     let absorbedValue: AnyValue?
     /// Nil while the draft has only read the entry.
     var origin: Arrival.Origin?
@@ -40,13 +40,13 @@ final class ChangeDraft {
   var replyWindow: Range<Stamp>?
   /// The entities of that reply which were not taken in, although they may be the latest.
   var doubtedRows: Set<Int> = []
-  /// What was kept of its entities. An answer that is on its way may be later.
+  /// The reply's entities as they were kept, for the row log: an answer that is on its way may have later ones.
   var undatedCopies: [RowLog.Change] = []
 
   /// Whether an entity that is `==` to the held copy counts as unchanged.
   var trustsEquality: Bool = true
 
-  /// So many drafts before it have been outdated that the app's `merging` must be what outdates them.
+  /// So many earlier drafts were outdated that the app's `merging` is presumed to write to the cache.
   fileprivate(set) var losesToItself: Bool = false
 
   private var readings: [Int: RowIndex.Reading?] = [:]
@@ -95,7 +95,7 @@ final class ChangeDraft {
 
   // MARK: Changing
 
-  /// Gives an entry a revision as it is. Without an origin, it keeps the one that it has, or else follows.
+  /// Gives an entry a revision as it is. Without an origin, it keeps the one that it has, or else gets `.follow`.
   func set(_ revision: Revision, of entry: Entry, origin: Arrival.Origin? = nil, date: WallTime? = nil) {
     read([entry])
     guard var working = entries[entry] else { return }

@@ -111,7 +111,7 @@ final class Components {
     live.didClear()
   }
 
-  /// A key with a local id no longer names the entry of the server's, so its screens leave that.
+  /// Afterwards a key with a local id does not name the entry of the server's id, so observers look their keys up again.
   func forgetResolvedIDs() {
     guard !cache.localIDs.resolved.isEmpty else { return }
     cache.localIDs.forgetResolutions()

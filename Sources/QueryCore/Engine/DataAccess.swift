@@ -121,7 +121,7 @@ struct DataAccess {
 
   /// Returns false if the entry left the cache first.
   ///
-  /// The updater sees the edits that the server has confirmed, which so become part of the value, and no others.
+  /// The updater sees no pending edits. It does see the confirmed ones, which become part of the value.
   @discardableResult
   func update(_ entry: Entry, _ updater: (AnyValue?) -> AnyValue?) -> Bool {
     engine.rowKeeper.loadRemainingPages(of: entry)

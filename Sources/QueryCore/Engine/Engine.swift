@@ -87,7 +87,7 @@ final class Engine: LoadContext {
     return value
   }
 
-  /// Runs `body`, which changes nothing, under the lock. It is the short way for reading data, and knows no time.
+  /// Runs `body`, which changes nothing, under the lock. It must not use `transition.now`, which only a transition resets.
   func read<Value>(_ body: (Components) -> Value) -> Value {
     LockRule.assertUnlocked()
     return state.withLock { state in LockRule.whileLocked { body(state.components) } }
@@ -99,7 +99,7 @@ final class Engine: LoadContext {
     transition(.atOnce, body)
   }
 
-  /// Does what must keep the order of the transitions, and calls no app code.
+  /// Ends a transition under the lock, so that the journal and the alarm get changes in order. It calls no app code.
   private func conclude(_ state: inout State, _ delivery: Delivery, _ sequel: inout Sequel) {
     let components = state.components
     components.journal.flush()

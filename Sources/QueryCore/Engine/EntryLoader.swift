@@ -135,7 +135,7 @@ struct EntryLoader {
     return value
   }
 
-  /// Treats an entry that was made before the archive was attached as one made after, without replacing its data.
+  /// Links an entry that is older than the archive to its saved row, without replacing its data.
   func attachToArchive(_ entry: Entry) {
     var draft: Draft? = nil
     while true {

@@ -4,7 +4,7 @@ extension Engine {
 
 /// The side of fetching that runs in tasks: a fetch's tries, and the callers who await them.
 ///
-/// Its transitions are not inlined, as their locals would cost each task another slab for its frames: 1 kB, as measured.
+/// Its transitions are not inlined, as their locals would add about 1 kB to the async frames of each task.
 struct FetchRunner {
   let engine: Engine
 
@@ -53,7 +53,7 @@ struct FetchRunner {
       guard components.jobs.close(call) else { return }
       guard let verdict else { return components.fetches.cancel(fetch.entry) }
       components.fetches.handle(error, of: fetch, verdict: verdict)
-      // Only a final failure still has one.
+      // Only a final failure keeps the partial value.
       if let partial = fetch.partial { fetch.entry.details.failure = fetch.entry.details.failure?.leaving(partial) }
     }
   }

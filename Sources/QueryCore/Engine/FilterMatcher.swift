@@ -73,8 +73,8 @@ struct FilterMatcher {
     return zip(candidates, queries).filter { filter.matches($1) }.map(\.0)
   }
 
-  /// Sees to the rows, only on disk, that an edit could change. One that it names is loaded, so that it takes the change.
-  /// The others are marked.
+  /// Keeps entries that are only on disk from missing an edit. One that it names by key is loaded, and so takes the
+  /// change. The others are marked.
   func accountForSavedRows(editableBy edit: Edit, marking mark: Mark) {
     guard engine.read({ $0.journal.archive != nil }) else { return }
     guard case .exact(let key) = edit.filter.scope, let kind = edit.kind else {
@@ -101,7 +101,7 @@ struct FilterMatcher {
     }
   }
 
-  /// Makes one transition on the entries in a filter's scope, once all that it needs have been indexed.
+  /// Makes one transition on the entries in a filter's scope, after working out any paths that the search needs.
   private func withScope<Value>(of filter: QueryFilter, caller: Call?, _ body: (Components, [Entry]) -> Value) -> Value
   {
     var lastBatch: [(entry: Entry, path: QueryPath)] = []

@@ -75,7 +75,7 @@ struct IDResolver {
         components.journal.restartReads()
         return unmoved
       }
-      // So has one that was made after the new edits were matched.
+      // An entry that was made between the matching and that transition lacks the new edits.
       for item in replanned where !item.plan.edits.isEmpty {
         let matches = engine.matcher.matches(of: item.edits)
         engine.transition { if item.mutation.edits === item.edits { $0.cache.layers.add(matches) } }
@@ -147,7 +147,7 @@ struct IDResolver {
     return rows.map { type, row in
       engine.rowKeeper.track(type)
       let key = RowKey(type: type, id: serverID)
-      // A copy that came before the reply is no older than that, and the other copies of an entity would follow this one.
+      // A copy already held under the server's id may be newer than the reply, whose row would spread over it.
       let held = engine.read { $0.cache.rows.reading(of: key.hash)?.someHolder.revision }?.rows(for: [key])[key]
       return Edit(.all, row: RowChange(RowKey(type: type, id: localID), .rename(held.map(sendable) ?? row, to: key)))
     }

@@ -2,7 +2,7 @@ extension Engine {
   var rowKeeper: RowKeeper { RowKeeper(engine: self) }
 }
 
-/// Finishes what values that came in under the lock have left undone, because that takes app code.
+/// Does the work on stored values that takes app code: indexing rows, merging confirmed edits and loading later pages.
 struct RowKeeper {
   let engine: Engine
 

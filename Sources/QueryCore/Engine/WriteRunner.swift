@@ -4,7 +4,7 @@ extension Engine {
 
 /// Makes the changes of a push, or those of a reply's entities, as one change beneath the pending edits.
 struct WriteRunner {
-  /// What making a write comes to, besides the entries' new values.
+  /// What a write does besides giving entries new values.
   private struct Plan {
     var footprint: PushedWrite.Footprint = PushedWrite.Footprint()
     let hasWaited: Bool
@@ -51,7 +51,7 @@ struct WriteRunner {
     engine.transition { $0.writes.endPass() }
   }
 
-  /// Brings in what the operations need to see, and tells the disk of what they cannot.
+  /// Loads the saved entries and pages that the operations can change, and marks as stale those that stay on disk.
   private func prepare(for operations: [CacheWrites.Operation], caller: Call?) {
     for edit in operations.compactMap(\.edit) { engine.matcher.accountForSavedRows(editableBy: edit, marking: .stale) }
     engine.rowKeeper.loadRemainingPages()
@@ -82,7 +82,7 @@ struct WriteRunner {
         if isReply || isOnlySets || components.writes.mayProceed(plan.footprint, of: write, behind: earlier) {
           components.writes.willMake(write)
           commit(plan, draft, isReply: isReply, in: components)
-          // The writes that waited behind this one are later than it, though they came before now.
+          // Dated by when the write came, or those that waited behind it would count as older than its data.
           for entry in plan.replaced { entry.existingDetails?.answeredAt = write.stamp }
         } else if components.writes.isFull && write.footprint == nil {
           for entry in plan.footprint.entries.union(plan.invalidated.map(\.entry)) where entry.isCached {
@@ -219,7 +219,7 @@ struct WriteRunner {
         return details.answeredAt > stamp || (isClosure && details.fetchEndedAt > stamp && details.failure == nil)
       }
     }
-    // An entity's other copies have followed.
+    // If one entry may have the closure's change to an entity, so may all, as their copies are kept the same.
     return Set(isClosure && edit.row?.isOfEntity == true && !renewed.isEmpty ? targets : renewed)
   }
 

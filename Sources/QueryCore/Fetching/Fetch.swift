@@ -4,7 +4,7 @@ struct FetchOrder {
   enum Rule {
     /// Join it, unless it began before a change that the newcomer already knows of.
     case join
-    /// Restart it, unless it is a first load, which is as new as any could be.
+    /// Restart it, unless it is a first load and nothing has happened to the entry since it began.
     case restartIfData
     case restart
   }
@@ -26,7 +26,7 @@ final class Fetch: Job, @unchecked Sendable {  // Guarded by the engine's lock.
   var source: FetchSource
   /// Whether each try calls the entry's newest closures, rather than those of `source`.
   var followsEntrySource: Bool = true
-  /// When it left the queue. This is the stamp of its answer.
+  /// When it started, or stopped waiting for a local id. This is the stamp of its answer.
   var startedAt: Stamp = 0
   /// False once nobody is left to want it.
   var mayRetry: Bool = true
@@ -82,7 +82,7 @@ struct Landing {
   var isUnedited: Bool = false
   /// The page no longer follows on from the list, and must be asked for again.
   var isOutdated: Bool = false
-  /// What has happened to one of its rows since it was asked for, that cannot be done again over it.
+  /// Set if one of its rows has changed since the request, in a way that cannot be repeated over the answer.
   var doubt: ArrivalRules.Situation.History?
   /// It enters the cache, but as stale, and a refetch follows. Read it under the lock.
   var needsRefetch: Bool {

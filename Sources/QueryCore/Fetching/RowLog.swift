@@ -1,7 +1,7 @@
 /// The recent changes to rows, kept for the fetches that were running when they were made.
 ///
-/// An answer that was asked for before a change may or may not have it, and its entry may not have held the row, so
-/// nothing there recalls the change. The answer is checked against this log as it lands. It is empty while nothing fetches.
+/// An answer that was asked for before a change may lack it, and an entry that did not hold the row has no trace of it.
+/// So the answer is checked against this log as it lands. The log is empty while nothing fetches.
 struct RowLog {
   struct Change {
     enum Effect: Equatable {
@@ -11,7 +11,8 @@ struct RowLog {
       case edited
       /// A mutation's edit, which the server has applied or may have.
       case mutated
-      /// An entity in a reply, which may be from any time since this one. An answer from that time may be the later.
+      /// An entity in a reply, which the server may have read at any time after `since`. If an answer that was asked for
+      /// after `since` disagrees, either may be the later, so a refetch follows.
       case undated(since: Stamp)
     }
 
@@ -30,7 +31,7 @@ struct RowLog {
   /// Changes up to this stamp have been forgotten for want of room, so an older answer cannot be trusted.
   private(set) var horizon: Stamp = 0
 
-  /// Returns the changes that it forgot, which hold the app's values.
+  /// When it prunes, it returns the old list, so that the app's values in it can be released outside the lock.
   mutating func append(_ change: Change, oldestFetch: () -> Stamp) -> [Change] {
     changes.append(change)
     addedCount += 1

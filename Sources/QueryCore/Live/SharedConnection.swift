@@ -55,7 +55,7 @@ final class LiveJob: Job, @unchecked Sendable {  // Guarded by the engine's lock
 }
 
 /// One run of a source. It is never closed, so a task that it leaves behind loses its right to write at a `clear`.
-final class LiveCall: Call, @unchecked Sendable {  // As `Call`.
+final class LiveCall: Call, @unchecked Sendable {  // Guarded by the engine's lock, as `Call` is.
   let liveJob: LiveJob
   let position: String?
 

@@ -8,7 +8,7 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
   var plan: MutationPlan
   let submittedAt: Date
   let isDurable: Bool
-  /// The bytes that every try sends, if it is durable and its key has such.
+  /// The bytes that every try sends, if it is durable and its key encodes a body.
   let payload: Promise<Data?>?
   let ending: Promise<AnyValue?> = Promise()
   /// Tells its observer, which this does not keep alive.
@@ -70,7 +70,7 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
     super.init(createdAt: createdAt)
   }
 
-  /// How old its reply may be. After a doubt, that can be the server's record of any earlier try.
+  /// The earliest that the server can have made its reply. After a doubt, it may repeat the reply to any earlier try.
   var earliestReplyAt: Stamp { isInDoubt ? 0 : sentAt ?? 0 }
   /// It waits for the network, for its turn, or for a create.
   var isPaused: Bool { phase == .paused || phase == .queued }
@@ -105,7 +105,7 @@ final class Mutation: Job, @unchecked Sendable {  // Guarded by the engine's loc
 }
 
 /// One try of a mutation, with what was known as it fell due.
-final class MutationCall: Call, @unchecked Sendable {  // As `Call`.
+final class MutationCall: Call, @unchecked Sendable {  // Guarded by the engine's lock, as `Call` is.
   let mutation: Mutation
   let isPrepared: Bool
   let followsDoubt: Bool

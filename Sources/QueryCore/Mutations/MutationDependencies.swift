@@ -45,7 +45,7 @@ final class MutationDependencies {
     return if case .fail(let error) = verdict { error } else { nil }
   }
 
-  /// A create that can be sent, but is behind `leader` in its scope, although that cannot go before it.
+  /// A create that `leader` needs, directly or not, and that waits only because it is behind `leader` in its scope.
   func create(heldUpBy leader: Mutation, in queue: MutationQueue) -> Mutation? {
     let needed = Self.reachable(from: prerequisites(of: leader)) { mutation in
       prerequisites(of: mutation) + [queue.leader(aheadOf: mutation)].compactMap { $0 }

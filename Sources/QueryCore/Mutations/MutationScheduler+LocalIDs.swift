@@ -1,6 +1,6 @@
 import Foundation
 
-// What the fate of a create means for the mutations and queries that hold its local id.
+// What the outcome of a create means for the mutations and queries that hold its local id.
 extension MutationScheduler {
   /// Fails a mutation if the create of an id that it holds has still not been submitted.
   func stopExpectingCreates(for mutation: Mutation) {
@@ -8,7 +8,7 @@ extension MutationScheduler {
     sendIfFirst(mutation)
   }
 
-  /// Gives a waiting mutation what has been worked out for it with the ids that are resolved by now.
+  /// Gives a waiting mutation the plan, edits and scope that follow from newly resolved ids.
   func replan(_ mutation: Mutation, as plan: MutationPlan, edits: EditSet, editing matches: LayerMatches) {
     guard mutation.phase == .queued, plan.resolvedCount > mutation.plan.resolvedCount else { return }
     cache.layers.replace(mutation.edits, with: edits, on: matches)
@@ -51,7 +51,7 @@ extension MutationScheduler {
     didChange(id)
   }
 
-  /// Has all that holds an id look again at what has become of it.
+  /// Rechecks the mutations, fetches and live sources that hold an id.
   func didChange(_ id: LocalID) {
     changedIDs.append(id)
     guard changedIDs.count == 1 else { return }
@@ -70,7 +70,7 @@ extension MutationScheduler {
     changedIDs = []
   }
 
-  /// It is settled at once, so that the outbox has a chain's failures all or none. Only its callbacks need a task.
+  /// Settles it in this transition, so that the failures of a chain are saved together. Only its callbacks need a task.
   func failUnsent(_ mutation: Mutation, with error: QueryError) {
     (mutation.phase, mutation.refusal) = (.concluding, error)
     transition.afterUnlock(.launch(makeCall(of: mutation)))

@@ -19,7 +19,7 @@ final class MutationScheduler {
   private var undelivered: [Mutation] = []
   /// The local ids whose holders have yet to hear of a change. A list, so that a long chain of creates needs no deep stack.
   var changedIDs: [LocalID] = []
-  /// For those above this component who hold local ids.
+  /// Tells live sources, which are in a higher layer, that a local id's state has changed.
   var onLocalIDChange: (LocalID) -> Void = { _ in }
 
   let recorder: OutboxRecorder
@@ -217,7 +217,7 @@ final class MutationScheduler {
     return makeCall(of: mutation)
   }
 
-  /// Brings the outcome to the cache, the outbox and the app-wide callbacks.
+  /// Brings the outcome to the cache, the outbox and whatever waits for the id that it creates.
   func settle(_ mutation: Mutation, with outcome: Result<AnyValue, any Error>, _ settlement: Settlement) {
     let createdID = dependencies.remove(mutation)
     switch outcome {

@@ -16,8 +16,8 @@ struct Settlement {
   var rowWrites: [Edit] = []
   /// Its changes to entities, each with the entries that it concerns.
   var entityWrites: [(edit: Edit, entries: [Entry])] = []
-  /// Makes confirmed edits part of the entries' values, and then writes those of the entities that may be written, as of a
-  /// stamp. Last, it saves `unsaved`. It is app code, and so follows the transition.
+  /// Merges confirmed edits into `entries`, writes `entityWrites` as of the stamp, and then saves `unsaved`.
+  /// That runs app code, so it follows the transition.
   var finish: (_ entries: [Entry], _ entityWrites: [Edit], Stamp, _ unsaved: [Entry]) -> Void = { _, _, _, _ in }
 }
 
@@ -48,7 +48,7 @@ struct Settler {
       let isWritten = written.contains(entry) || (followers.contains(entry) && !replied.contains(entry))
       if isWritten {
         entry.details.confirmedAt = now
-        // A running fetch may predate the reply. Only where that brought every edited row can the answer take it in.
+        // A running fetch may predate the reply. The row log can mend its answer only if the reply has every edited row.
         let isCovered =
           !replied.contains(entry)
           && entry.layers.allSatisfy {
@@ -93,8 +93,9 @@ struct Settler {
     invalidate(settlement.invalidations, andReconsider: affected)
   }
 
-  /// Whether the entry was invalidated, or a live source caught up, while the reply was on its way, which so does not count
-  /// as fresh. One that has only just been made or loaded, or is not in use, cannot tell, and goes by any invalidation.
+  /// Whether the entry was invalidated, or a live source caught up, since sending, so that the reply is not fresh.
+  ///
+  /// An entry that is empty, or has no stamp for its invalidation, goes by the client's last invalidation of anything.
   private func isOutrun(_ entry: Entry, by mutation: Mutation) -> Bool {
     let canTell = entry.value != nil && (entry.mark != .invalidated || entry.existingDetails?.invalidatedAt ?? 0 > 0)
     let own = entry.existingDetails.map { max($0.invalidatedAt, $0.missesPushesUntil) } ?? 0

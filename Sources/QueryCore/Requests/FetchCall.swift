@@ -1,5 +1,5 @@
 /// One try of a fetch: what its loader needs to know, read under the lock as the try fell due.
-final class FetchCall: Call, @unchecked Sendable {  // As `Call`; `state` has its own lock.
+final class FetchCall: Call, @unchecked Sendable {  // Guarded by the engine's lock; `state` has its own.
   /// What a loader and a key's `run()` tell each other about one value or page, for a conditional request.
   struct Revalidation {
     /// What the key is run to replace, with the validator that was recorded for it.

@@ -13,7 +13,7 @@ class AnyShape: @unchecked Sendable {  // No lock: it is filled in first, and ne
   }
 }
 
-final class Shape<Value>: AnyShape, @unchecked Sendable {  // As `AnyShape`.
+final class Shape<Value>: AnyShape, @unchecked Sendable {  // No lock: never changed once shared.
   /// How to name a value that is a row.
   struct Identity {
     let hash: (Value) -> Int

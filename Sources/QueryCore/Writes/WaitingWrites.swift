@@ -28,7 +28,7 @@ final class PushedWrite: @unchecked Sendable {  // Guarded by the engine's lock.
 /// Holds back the pushes that may be the echo of a mutation which is still with the server.
 ///
 /// Beneath that mutation's edit, such a push would show the change twice. It waits, whole, until the mutation settles or
-/// pauses. Later writes wait behind it only if they touch the same row, so each row's changes keep their order.
+/// pauses. Later writes wait behind it only if they may touch the same row, so each row's changes keep their order.
 final class WaitingWrites {
   /// What some writes touch between them.
   struct Claims {
@@ -84,7 +84,7 @@ final class WaitingWrites {
     write.footprint = footprint
     writes.append(write)
     if isInPass { needsPass = true }
-    // A kill would lose the write.
+    // The write is only in memory, so after a kill the saved entries must not look fresh.
     for entry in footprint.entries {
       entry.details.waitingWriteCount += 1
       cache.publisher.save(.stale, of: entry)

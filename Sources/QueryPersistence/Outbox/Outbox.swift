@@ -3,10 +3,10 @@ import QueryCore
 
 /// Keeps the durable mutations on disk and those in the client in step.
 ///
-/// A mutation reaches the client's queue only once it is on disk, and leaves the disk only once the client is done with
-/// it. Of all the processes that share a store, one sends: it claims that right when it has something to send, and gives
-/// it up when it has not. The others show the edits of what is waiting.
-final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, `list` aside.
+/// A mutation is sent only once it is on disk, and leaves the disk only once the client is done with it. Of all the
+/// processes that share a store, one sends: it claims that right when it has something to send, and gives it up when it
+/// has not. The others show the edits of what is waiting.
+final class Outbox: @unchecked Sendable {  // Guarded by `WriteScheduler`'s queue; `list` has its own lock.
   let list: OutboxList = OutboxList()
   let folder: OutboxFolder
 
@@ -43,7 +43,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
 
   func contains(_ id: UUID) -> Bool { records[id] != nil }
 
-  /// Whether the disk has all that a try needs there first.
+  /// Whether the disk has what must precede a try: the mark of doubt, and any payload.
   func isReadyToSend(_ id: UUID, withPayload: Bool) -> Bool {
     records[id].map { $0.row.isInDoubt && ($0.row.payload != nil || !withPayload) } ?? false
   }
@@ -142,7 +142,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     link.release(plan.submitted)
   }
 
-  /// Tells the list's followers only of what they can see, which leaves out the marks of each try.
+  /// Tells the list's followers only if an item changes, which marking a try as in doubt does not do.
   private func updateRecords(by plan: OutboxPlan) {
     var changed: [UUID: OutboxItem?] = [:]
     for (id, record) in plan.updates {
@@ -180,7 +180,7 @@ final class Outbox: @unchecked Sendable {  // Guarded by the scheduler's queue, 
     guard var waiting = problems.reporting({ try read(in: era, withResolutions: !isAfterOwnWrite) }), let era else {
       return
     }
-    // The last sender may have finished some of them just before it let go.
+    // The last sender may have finished some of them between that read and this claim.
     if !waiting.isEmpty && claim == nil && takeClaim() && (token == nil || token != (try? storage.changeToken())) {
       waiting = problems.reporting { try read(in: era, withResolutions: true) } ?? []
     }

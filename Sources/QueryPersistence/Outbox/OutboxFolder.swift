@@ -80,7 +80,7 @@ struct MutationFolder: FileCopies, Equatable {
     if access(url.path, F_OK) == 0 { try? FileManager.default.removeItem(atPath: url.path) }
   }
 
-  /// It follows from the original's address, so no row names the store's own, which iOS changes between launches.
+  /// Derived from the original's address, so that no row holds the store's path, which can change between launches.
   private func place(of original: URL) -> URL {
     let digest = SHA256.hex(of: Array(original.absoluteString.utf8)).prefix(32)
     return URL(fileURLWithPath: "\(url.path)/\(digest)/\(original.lastPathComponent)", isDirectory: false)

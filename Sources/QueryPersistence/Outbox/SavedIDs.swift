@@ -27,7 +27,7 @@ struct SavedIDs {
 
   mutating func forgetAll() { (resolutions, described) = ([:], [:]) }
 
-  /// The client knows better of the `active` ones, which it has been given.
+  /// Tells the client of the creates in the outbox, except the `active` ones, which it tracks itself.
   mutating func describeCreates(in records: some Sequence<OutboxRecord>, except active: Set<UUID>, era: ArchiveLink.Era)
   {
     let creates = Self.creates(in: records)
