@@ -59,6 +59,16 @@ import Testing
     #expect(older.data?.name == "Ann" && older.callCount.value == 1 && fuller.callCount.value == 1)
   }
 
+  @Test(arguments: [0, 1]) func aReplyWithAListUndoesNoPushToAnyOfItsRows(index: Int) async {
+    let stories = [Story(id: 1), Story(id: 2)]
+    let list = await world.open("list", stories)
+    await world.send(edits: { _ in }, reply: { $0.set(key: "other", to: stories) })
+    list.server.value[index].likes = 1
+    await world.push { $0.replaceRow(list.server.value[index]) }
+    await world.wait(60)
+    #expect(list.data == list.server.value)
+  }
+
   @Test func aReplyAfterADoubtDoesNotUndoAFirstLoad() async {
     await sendTwice {
       $0.replaceRow(Book(id: 1, likes: 1))
@@ -101,7 +111,58 @@ import Testing
     #expect(detail.data == latest && world.client.getQueryData(key: "list", as: [Story].self)?[1] == latest)
   }
 
-  @Test func norAnAnswerThatIsOnItsWay() async {
+  @Test func norDoesAPlainRowThatAReplyInserted() async {
+    struct Note: Identifiable, EntityHolder {
+      let id: Int
+      var author = Member(id: 1)
+      func mappingEntities(_ map: EntityMap) -> Note { map(self, at: \.author) }
+    }
+    let profile = await world.open("profile", Member(id: 1))
+    world.client.setQueryData(key: "notes", data: [Note]())
+    let waiting = MutationRequest<Int, Int>(
+      scope: "queue",
+      optimisticUpdate: {
+        if $0 == 1 { $1.insertRow(Note(id: 1, author: Member(id: 9)), into: .key("notes"), at: .start) }
+      },
+      perform: { [world] in
+        try await world.clock.sleep(for: .seconds(20))
+        return $0
+      })
+    for number in 0...1 { MutationObserver(client: world.client, request: waiting).mutate(parameter: number) }
+    await world.send(edits: { _ in }, reply: { $0.insertRow(Note(id: 2), into: .key("notes"), at: .start) })
+    await world.wait(10)
+    await world.push { [renamed] in $0.replaceRow(renamed) }
+    await world.wait(60)
+    #expect(profile.data == renamed)
+  }
+
+  @Test func anEditThatIsConfirmedAfterTheLaterCopyStays() async {
+    world.client.setQueryData(key: "list", data: [Story(id: 5)])
+    await insert(Story(id: 1), taking: 10, fails: true)
+    await insert(Story(id: 2), taking: 1)
+    await world.wait(2)
+    await world.push { [renamed] in $0.replaceRow(renamed) }
+    await world.wait(10)
+    await world.send(taking: 1, edits: { $0.editRow(Member.self, id: 1) { $0.name += "!" } })
+    await world.wait(2)
+    #expect(world.client.getQueryData(key: "list", as: [Story].self)?.map(\.author.name) == ["Bea!", "Bea!"])
+  }
+
+  @Test func aTagWhoseServerIDSpellsItsLocalOneIsTranslatedOnce() async {
+    struct Row: Identifiable { var id: ServerID<String> = .local() }
+    struct Echo: CreatingMutationKey {
+      func run(parameter: Row) -> Row { Row(id: ServerID("srv-\(parameter.id)")) }
+    }
+    let row = Row()
+    let observer = world.observe("a", QueryOptions(tags: ["note-\(row.id)"]))
+    MutationObserver(client: world.client, key: Echo()).mutate(parameter: row)
+    await world.wait(2)
+    await world.push { $0.invalidate(.tag("note-\(row.id)")) }
+    await world.wait(2)
+    #expect(observer.data == "a#2")
+  }
+
+  @Test func aRowThatWasConfirmedAboveAPendingOneUndoesNoAnswerOnItsWay() async {
     world.client.setQueryData(key: "list", data: [Story]())
     await insert(Story(id: 1), taking: 5)
     await insert(Story(id: 2), taking: 1)

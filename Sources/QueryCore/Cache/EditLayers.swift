@@ -17,7 +17,7 @@ final class EditSet: Hashable, @unchecked Sendable {  // Guarded by the engine's
   let order: Stamp
   var state: State
   /// When `EditLayers.settle` ended it. Until then, the latest possible stamp.
-  fileprivate(set) var settledAt: Stamp = .max
+  var settledAt: Stamp = .max
   /// The entries that have its layers, while it is pending.
   fileprivate(set) var entries: Set<Entry> = []
 

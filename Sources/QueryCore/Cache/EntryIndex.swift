@@ -127,10 +127,10 @@ final class EntryIndex {
 
   func add(_ tags: Set<String>, to entry: Entry) {
     guard !tags.isEmpty else { return }
-    for tag in tags where entry.details.tags.insert(tag).inserted {
+    let translated = resolvedIDs.map { tags.map($0.translated(name:)) } ?? []
+    for tag in tags.union(translated) where entry.details.tags.insert(tag).inserted {
       tagged[tag, default: []].insert(entry)
       for id in LocalID.spelled(in: tag) { localTags[id, default: []].insert(tag) }
-      if let resolvedIDs { add([resolvedIDs.translated(name: tag)], to: entry) }
     }
   }
 

@@ -23,7 +23,7 @@ extension ChangeDraft {
     let stamp: Stamp = if case .server(let stamp, _) = authority { stamp } else { 0 }
     let (indexed, found, problem) = revision.indexed(stamp: stamp)
     var copies = found
-    if let replyWindow { doubt(&copies, in: replyWindow) }
+    if let replyWindow { doubt(&copies, of: revision.value.base, in: replyWindow) }
     if let problem { engine.environment.warn(problem) }
     noteArrival(of: indexed, partsLacking: revision)
     let resolution =
@@ -60,7 +60,7 @@ extension ChangeDraft {
   /// Takes in the entities of a row that has come by itself, and returns the row as it is to be stored.
   func takeIn(_ row: any Sendable, stamp: Stamp) -> any Sendable {
     var copies = EntityCopy.all(in: row, stamp: stamp)
-    if let replyWindow { doubt(&copies, in: replyWindow) }
+    if let replyWindow { doubt(&copies, of: row, in: replyWindow) }
     arrivedRows.formUnion(copies.map(\.key.hash))
     let resolution = resolve(copies)
     follow(resolution, alsoIn: [])
@@ -69,12 +69,13 @@ extension ChangeDraft {
 
   /// Makes a reply's entities give way to copies that came while it was on its way, as either may be the later.
   ///
-  /// The first copy is exempt: it is taken for the row that the mutation changed.
-  private func doubt(_ copies: inout [EntityCopy], in window: Range<Stamp>) {
-    let hashes = Set(copies.dropFirst().map(\.key.hash))
+  /// If `reply` is itself an entity, and so the first copy, that is exempt: it is the row that the mutation changed.
+  private func doubt(_ copies: inout [EntityCopy], of reply: any Sendable, in window: Range<Stamp>) {
+    let exemptCount = reply is any QueryEntity ? 1 : 0
+    let hashes = Set(copies.dropFirst(exemptCount).map(\.key.hash))
     let changed = readings(of: hashes).filter { window.contains($0.value.stamp) }
     let held = heldCopies(of: Set(copies.map(\.key).filter { changed[$0.hash] != nil }))
-    for (index, copy) in copies.enumerated().dropFirst() {
+    for (index, copy) in copies.enumerated().dropFirst(exemptCount) {
       guard let held = held[copy.key], copy.entity.isNewerByVersion(than: held.entity) == nil,
         !isEqual(merge(copy, with: held), held)
       else { continue }
@@ -82,7 +83,7 @@ extension ChangeDraft {
       doubtedRows.insert(copy.key.hash)
     }
     // For the row log. After a doubt the window starts at 0, and even the first copy may be from a much earlier try.
-    for copy in copies.dropFirst(window.lowerBound > 0 ? 1 : 0) {
+    for copy in copies.dropFirst(window.lowerBound > 0 ? exemptCount : 0) {
       let kept = doubtedRows.contains(copy.key.hash) ? held[copy.key] ?? copy : copy
       let edit = Edit(.all, row: RowChange(copy.key, .replace(kept.entity)))
       undatedCopies.append(
@@ -98,7 +99,9 @@ extension ChangeDraft {
     let changes = confirmed.flatMap { layer -> [ValueChange] in
       guard let change = layer.edit.row, !layer.isInValue else { return [layer].changes }
       guard let row = change.row else {
-        return change.isEdit && replaced.contains(change.key.hash) ? [] : [.row(change)]
+        let hash = change.key.hash
+        let isInCopy = replaced.contains(hash) && readings(of: [hash])[hash]?.stamp ?? 0 > layer.set.settledAt
+        return change.isEdit && isInCopy ? [] : [.row(change)]
       }
       var copies = EntityCopy.all(in: row, stamp: layer.set.settledAt)
       // A create's result is here for its id. The entities inside it arrive only through `write`.

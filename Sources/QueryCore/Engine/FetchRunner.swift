@@ -14,6 +14,7 @@ struct FetchRunner {
     defer { call.batchArrival?.resolve(.success(())) }
     do {
       if call.isCancelled { throw QueryError.cancelled }
+      if LocalID.isInUse { try checkLocalIDs(of: call) }
       if call.needsRemainingPages { loadRemainingPages(for: call) }
       let answer = try await QueryContext.$storage.withValue(QueryContext(engine: engine, call: call)) {
         try await call.source.loader.load(call, in: engine)
@@ -33,6 +34,11 @@ struct FetchRunner {
   @inline(never) private func land(_ answer: Answer, of call: FetchCall) {
     guard let fetch = call.job as? Fetch else { return }
     AnswerLander(engine: engine, call: call, fetch: fetch).land(answer) { $0.jobs.close(call) }
+  }
+
+  /// The entry of a server's id may still have the fetcher of its local id, which a change of account has made unknown.
+  @inline(never) private func checkLocalIDs(of call: FetchCall) throws {
+    guard call.source.loader.localIDs.allSatisfy(engine.ids.contains) else { throw QueryError.unresolvedID }
   }
 
   /// A list is reloaded or extended as a whole, not from the leading pages that the first frame had.

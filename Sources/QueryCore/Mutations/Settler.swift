@@ -142,6 +142,7 @@ struct Settler {
       cache.rows.setDebt(.reply(mutation.earliestReplyAt..<transition.stamp()), of: entry)
     }
     let reply = EditSet([], order: mutation.edits.order, state: .confirmed)
+    reply.settledAt = transition.stamp()
     for (entry, edit) in settlement.writes where offer(.edit(Layer(edit: edit, set: reply)), to: entry) {
       // A row of the reply goes over the mutation's own edits, which may have inserted it. Anything else replaces them.
       guard edit.row == nil else { continue }

@@ -5,6 +5,8 @@ protocol Loader: Sendable {
   var keepsPages: Bool { get }
   /// Whether it calls the key's own `run`. Only that may revalidate, as only its result is known to be what is cached.
   var runsKey: Bool { get }
+  /// Those in the key that it runs.
+  var localIDs: Set<LocalID> { get }
 
   func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer
 
@@ -19,6 +21,7 @@ extension Loader {
   var isPaged: Bool { false }
   var keepsPages: Bool { false }
   var runsKey: Bool { false }
+  var localIDs: Set<LocalID> { [] }
 
   func hasPage(_ direction: PageDirection, in revision: Revision) -> Bool { false }
 

@@ -16,6 +16,7 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
 
   var isPaged: Bool { true }
   var keepsPages: Bool { refresh == .merge }
+  var localIDs: Set<LocalID> { key.map(LocalID.all) ?? [] }
 
   private var limit: Int { maxPages.flatMap { $0 > 0 ? $0 : nil } ?? .max }
 
@@ -32,7 +33,7 @@ struct PagedLoader<Page: Sendable, PageParam: Sendable>: Loader {
   func load(_ call: FetchCall, in context: some LoadContext) async throws -> Answer {
     var loader = self
     // The first page's parameter may be an address with the id in it, which only now is the server's.
-    if let key, !LocalID.all(in: key).isEmpty, let param = key.initialPageParam as? PageParam {
+    if !localIDs.isEmpty, let param = key?.initialPageParam as? PageParam {
       loader.initialParam = param
     }
     return try await loader.answer(call, in: context)

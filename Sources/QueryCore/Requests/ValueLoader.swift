@@ -41,6 +41,7 @@ struct KeyLoader<Key: QueryKey>: ValueLoader {
   let key: Key
 
   var runsKey: Bool { true }
+  var localIDs: Set<LocalID> { LocalID.all(in: key) }
 
   func fetch() async throws -> Key.Output { try await key.run() }
 }

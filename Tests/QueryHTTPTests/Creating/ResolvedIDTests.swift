@@ -111,6 +111,23 @@ import Testing
     #expect(app.client.queryCache.queries().count == 2)
   }
 
+  @Test func noFetcherRunsWithAnIDThatAWipeHasMadeUnknown() async throws {
+    struct Probe: QueryKey, Codable {
+      let id: Forum.ID
+      func run() async throws -> Bool { id.value != nil }
+    }
+    let app = Forum.App(forum)
+    let ids = [2, app.open("a").id]
+    await app.wait(60)
+    let observers = ids.map { app.test.observe(Probe(id: $0)) }
+    await app.wait()
+    try await app.store.wipe()
+    observers[0].unsubscribe()
+    app.test.start { [client = app.client] in await client.refetchQueries(filter: .all) }
+    await app.wait(60)
+    #expect(app.client.getQueryData(Probe(id: 2)) != false && observers[1].data == nil)
+  }
+
   @Test func numbersAreTheKeysOfAnObject() async throws {
     struct Rate: HttpJsonMutationKey, DurableMutationKey {
       typealias Result = NoContent
