@@ -58,6 +58,7 @@ import Testing
 
   @Test func twoHundredRowsSendTwoRequestsInTheirOrder() async {
     let rows = (0..<400).map { observe($0 / 2) }
+    defer { withExtendedLifetime(rows) {} }
     await world.wait(1)
     #expect(Set(batches) == [Array(0..<100), Array(100..<200)] && batches.count == 2)
     #expect(rows.enumerated().allSatisfy { $1.data?.hasPrefix("\($0 / 2)#") == true })

@@ -54,6 +54,7 @@ import Testing
   @Test func aListenerThatWritesNeverTakesAnObserverBack() {
     let request = QueryRequest(key: "n", fetch: { 0 }, options: QueryOptions(enabled: false))
     let observers = (0..<3).map { _ in world.observe(request) }
+    defer { withExtendedLifetime(observers) {} }
     observers[1].onChange { [world] in if $0.data == 1 { world.client.setQueryData(key: "n", data: 2) } }
     let histories = observers.map { $0.history() }
     world.client.setQueryData(key: "n", data: 1)

@@ -38,6 +38,7 @@ import Testing
 
   @Test func aFreeSlotGoesToWhoeverWantsItNow() async {
     let rows = await show("/first", "/gone", "/returns", "/passed", "/stays")
+    defer { withExtendedLifetime(rows) {} }
     for row in rows[1...3] { row.unsubscribe() }
     test.start { [client = test.client] in try await client.fetchQuery(Get<Book>(url: "/awaited")) }
     await test.settle()
