@@ -25,7 +25,8 @@ enum Drafts {
   static func make(_ dice: inout Dice, file: URL?) -> Draft {
     var draft = Draft(
       parent: dice.oneIn(2) ? pick(&dice) : nil, file: file.map(QueryFile.init), order: dice.pick(Order.Queue.allCases))
-    if dice.oneIn(8) { draft.id = pick(&dice) }
+    // Nothing is made beneath itself, where it would rightly see its own local id.
+    if dice.oneIn(8), case let earlier = pick(&dice), earlier != draft.parent { draft.id = earlier }
     latest.withLock { $0 = $0.suffix(3) + [draft.id] }
     return draft
   }
