@@ -22,6 +22,7 @@ final class Subscription: Timed, @unchecked Sendable {  // Guarded by the engine
   /// Those of its source, with any options that depend on the data.
   var settings: Settings
   var isVisible: Bool
+  var attachedAt: Stamp = 0
   var pollingSince: Instant = .start
   /// Its index among the entry's subscriptions, so that leaving takes no search.
   var index: Int = 0

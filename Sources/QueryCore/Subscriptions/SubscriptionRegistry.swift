@@ -36,7 +36,7 @@ final class SubscriptionRegistry {
   func attach(_ subscription: Subscription, to entry: Entry) {
     assert(subscription.entry == nil && entry.isCached, "A subscription is to one entry, which is in the cache.")
     let details = entry.details
-    subscription.entry = entry
+    (subscription.entry, subscription.attachedAt) = (entry, transition.stamp())
     subscription.settings = entry.settings(of: subscription.source)
     subscription.index = details.subscriptions.count
     if subscription.index == 0 { observed.insert(entry) }
@@ -133,7 +133,9 @@ final class SubscriptionRegistry {
     _ trigger: KeyPath<Settings, RefetchTrigger> & Sendable, cause: FetchCause,
     where isIncluded: (Entry) -> Bool = { _ in true }
   ) {
-    let receivers = observed.filter(isIncluded).flatMap(\.subscriptions).filter(\.isActive).compactMap(\.receiver)
+    let active = observed.filter(isIncluded).flatMap(\.subscriptions).filter(\.isActive)
+    // The order of requests decides between copies of an entity, so it is not left to chance.
+    let receivers = active.sorted { $0.attachedAt < $1.attachedAt }.compactMap(\.receiver)
     guard !receivers.isEmpty else { return }
     mailbox.post {
       for receiver in receivers { receiver.respond(to: trigger, cause: cause) }
