@@ -35,6 +35,9 @@ import QueryTesting
   private var lastUnsavedNews: Date = .distantPast
   private var lastCatchUp: Date = .distantPast
   private var lastOutboxChange: Date = .distantPast
+  /// Whether a fetch has no request on its way, and when the outbox last changed while that was so.
+  private var mayHoldAnswer: Bool = false
+  private var lastHeldAnswer: Date = .distantPast
 
   init(_ setup: Setup, in folder: URL) {
     self.setup = setup
@@ -249,9 +252,9 @@ import QueryTesting
   }
 
   private func killAndRelaunch() async throws {
-    // Entities' replies and waiting pushes are written just after a write ends, and the threads decide whether its
-    // commit has them.
-    if (setup.hasEntities || trace.faults[.push] != nil) && !isSaved(since: lastOutboxChange) {
+    // Entities' replies, waiting pushes and held answers are written just after a write ends or pauses, and the threads
+    // decide whether its commit has them.
+    if !isSaved(since: setup.hasEntities || trace.faults[.push] != nil ? lastOutboxChange : lastHeldAnswer) {
       await app.test.advance(by: Self.saveDelay + .milliseconds(10))
       try await settle()
     }
@@ -318,6 +321,7 @@ import QueryTesting
         through: channel)
     }
     try network.update()
+    mayHoldAnswer = app.client.fetchingCount() > network.flights.count { $0.request.method == .get }
     noteLostReplies()
     try checkScreens()
     try checkRefusals()
@@ -339,7 +343,10 @@ import QueryTesting
     if let number = outbox.filter({ $0.value.reason?.contains("local id in its text") == true }).keys.min() {
       throw Violation(.wrongID, "#\(number) was to be sent with a local id.")
     }
-    if outbox != lastOutbox { (lastOutbox, lastOutboxChange) = (outbox, now) }
+    if outbox != lastOutbox {
+      (lastOutbox, lastOutboxChange) = (outbox, now)
+      if mayHoldAnswer { lastHeldAnswer = now }
+    }
     for record in ledger.unfinished(of: account) where record.write.isDurable || record.status == .pending {
       let write = record.write
       let status: Ledger.Status =
