@@ -104,22 +104,27 @@ enum ArrivalRules {
 }
 
 extension ArrivalRules.Situation {
-  init(of entry: Entry, for arrival: Arrival, isOnline: Bool) {
-    let details = entry.existingDetails
-    let isEmptied = details?.refusesInitialData == true
-    contents = entry.value != nil ? .data : isEmptied ? .emptied : .empty
-    isRefetchDue = isOnline && details?.needsRefetch == true && entry.hasPendingEdits
+  static func of(_ entry: Entry, for arrival: Arrival, isOnline: Bool) -> Self {
+    // An entry that has only ever been written has no edits and no history.
+    guard let details = entry.existingDetails else {
+      return Self(contents: entry.value != nil ? .data : .empty, history: .unchanged, edits: .none, isRefetchDue: false)
+    }
     let since = arrival.stamp.map(entry.history(since:)) ?? .unchanged
+    let history: History
+    let edits: Edits
     switch arrival.origin {
     case .answer(let isUnedited), .page(let isUnedited):
       let isUnrelated = isUnedited && since != .overwritten && since != .edited
       (history, edits) = (since, isUnrelated ? .unrelated : Edits(of: entry.layers))
     case .reply(let own):
-      history = details?.confirmedAt ?? 0 > arrival.stamp ?? .max ? .mutated : .unchanged
+      history = details.confirmedAt > arrival.stamp ?? .max ? .mutated : .unchanged
       edits = Edits(of: entry.layers.filter { $0.set !== own })
     case .write, .update, .follow, .saved, .initialData, .reset:
       (history, edits) = (since, .none)
     }
+    return Self(
+      contents: entry.value != nil ? .data : details.refusesInitialData ? .emptied : .empty, history: history,
+      edits: edits, isRefetchDue: isOnline && details.needsRefetch && entry.hasPendingEdits)
   }
 }
 

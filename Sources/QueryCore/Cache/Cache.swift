@@ -42,13 +42,13 @@ final class Cache {
 
   /// What ``receive(_:in:)`` would do.
   func decide(_ arrival: Arrival, in entry: Entry) -> ArrivalRules.Decision {
-    ArrivalRules.decide(arrival.origin, in: ArrivalRules.Situation(of: entry, for: arrival, isOnline: device.isOnline))
+    ArrivalRules.decide(arrival.origin, in: .of(entry, for: arrival, isOnline: device.isOnline))
   }
 
   @discardableResult
   func receive(_ arrival: Arrival, in entry: Entry) -> ArrivalRules.Decision {
     assert(entry.isCached, "Nothing arrives in an entry that has left the cache.")
-    let situation = ArrivalRules.Situation(of: entry, for: arrival, isOnline: device.isOnline)
+    let situation = ArrivalRules.Situation.of(entry, for: arrival, isOnline: device.isOnline)
     let decision = ArrivalRules.decide(arrival.origin, in: situation)
     switch (decision, arrival.content) {
     case (.commit, .value(let revision)):

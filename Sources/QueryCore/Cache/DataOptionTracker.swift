@@ -30,7 +30,9 @@ final class DataOptionTracker {
   private let index: EntryIndex
   private let publisher: EntryPublisher
   /// The entries that have changed in this transition, and whether by an arrival.
-  private var changed: [Entry: Bool] = [:]
+  private var changed: [Entry: Bool] = [:] { didSet { hasOrders = !changed.isEmpty } }
+  /// Stored, as every transition asks.
+  private(set) var hasOrders: Bool = false
 
   init(transition: Transition, index: EntryIndex, publisher: EntryPublisher) {
     self.transition = transition
@@ -61,7 +63,7 @@ final class DataOptionTracker {
 
   /// Nil if there are none, as after nearly every transition.
   func takeOrders() -> [Order]? {
-    guard !changed.isEmpty else { return nil }
+    guard hasOrders else { return nil }
     defer { changed = [:] }
     return changed.map { Order(entry: $0, value: $0.value, choices: choices(of: $0), isArrival: $1) }
   }

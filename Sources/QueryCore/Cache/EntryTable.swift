@@ -3,14 +3,6 @@
 /// A `Dictionary` by key would store each key twice, could not hold one key under two types of data, and would trap on a
 /// key whose `==` and `hash` disagree. One by hash has to hash twice, which measures a quarter slower for a read.
 final class EntryTable {
-  /// The hash is beside the entry, so that probing and growing touch no other entry's memory.
-  private struct Slot {
-    var hash: Int = 0
-    var entry: Entry?
-  }
-
-  private static var minimumCapacity: Int { 8 }
-
   /// Whether its keys are ``QueryKey``s, which can have options of their own.
   let declaresOptions: Bool
   /// The kind of data that its keys fetch, if they fetch themselves.
@@ -20,9 +12,7 @@ final class EntryTable {
   /// False once its keys are known to have no options that depend on the data.
   var mayChooseOptions: Bool
 
-  /// Their number is a power of two, and at least a quarter of them are empty.
-  private var slots: ContiguousArray<Slot> = ContiguousArray(repeating: Slot(), count: minimumCapacity)
-  private var count: Int = 0
+  private var slots: Slots = Slots()
 
   init(keyType: any QueryIdentity.Type) {
     declaresOptions = keyType is any QueryKey.Type
@@ -31,25 +21,48 @@ final class EntryTable {
     mayChooseOptions = declaredKind != nil
   }
 
-  var entries: [Entry] { slots.compactMap(\.entry) }
+  var entries: [Entry] { slots.entries }
 
   /// The first entry of `key` that satisfies `isWanted`. `Key` must be the table's type.
   func first<Key: QueryIdentity>(for key: Key, where isWanted: (Entry) -> Bool) -> Entry? {
-    first(for: key, hash: key.hashValue, where: isWanted)
+    slots.first(for: key, hash: key.hashValue, where: isWanted)
   }
 
   /// Adds an entry. Its twin is one that holds another type of data under the same key.
   func insert<Key: QueryIdentity>(_ key: Key, kind: AnyValue.Type) -> (entry: Entry, twin: Entry?) {
     let entry = KeyedEntry(key: key, kind: kind)
-    let twin = first(for: key, hash: entry.keyHash) { _ in true }
+    let twin = slots.first(for: key, hash: entry.keyHash) { _ in true }
+    slots.insert(entry)
+    return (entry, twin)
+  }
+
+  func remove(_ entry: Entry) { slots.remove(entry) }
+}
+
+/// The hash table itself. As a struct, it costs one exclusivity check for each call, and not one for each slot.
+private struct Slots {
+  /// The hash is beside the entry, so that probing and growing touch no other entry's memory.
+  private struct Slot {
+    var hash: Int = 0
+    var entry: Entry?
+  }
+
+  private static var minimumCapacity: Int { 8 }
+
+  /// Their number is a power of two, and at least a quarter of them are empty.
+  private var slots: ContiguousArray<Slot> = ContiguousArray(repeating: Slot(), count: minimumCapacity)
+  private var count: Int = 0
+
+  var entries: [Entry] { slots.compactMap(\.entry) }
+
+  mutating func insert(_ entry: Entry) {
     count += 1
     if count * 4 > slots.count * 3 { resize(to: slots.count * 2) }
     var slot = Slot(hash: entry.keyHash, entry: entry)
     place(&slot)
-    return (entry, twin)
   }
 
-  func remove(_ entry: Entry) {
+  mutating func remove(_ entry: Entry) {
     var gap = wrap(entry.keyHash)
     while slots[gap].entry !== entry {
       guard slots[gap].entry != nil else { return }
@@ -70,7 +83,7 @@ final class EntryTable {
     if count * 8 < slots.count && slots.count > Self.minimumCapacity { resize(to: slots.count / 2) }
   }
 
-  private func first<Key: QueryIdentity>(for key: Key, hash: Int, where isWanted: (Entry) -> Bool) -> Entry? {
+  func first<Key: QueryIdentity>(for key: Key, hash: Int, where isWanted: (Entry) -> Bool) -> Entry? {
     var index = wrap(hash)
     while slots[index].entry != nil {
       if slots[index].hash == hash, let entry = slots[index].entry,
@@ -86,13 +99,13 @@ final class EntryTable {
   private func wrap(_ index: Int) -> Int { index & (slots.count - 1) }
 
   /// Moves an entry into the first empty slot from its home on.
-  private func place(_ slot: inout Slot) {
+  private mutating func place(_ slot: inout Slot) {
     var index = wrap(slot.hash)
     while slots[index].entry != nil { index = wrap(index + 1) }
     swap(&slots[index], &slot)
   }
 
-  private func resize(to capacity: Int) {
+  private mutating func resize(to capacity: Int) {
     var old = ContiguousArray(repeating: Slot(), count: capacity)
     swap(&old, &slots)
     for index in old.indices where old[index].entry != nil { place(&old[index]) }

@@ -43,6 +43,11 @@ final class Components {
     mutations.onLocalIDChange = live.localIDDidChange
   }
 
+  /// Whether a component may have left the engine something to do once the lock is released.
+  var hasUnfinishedWork: Bool {
+    mailbox.hasNews || cache.rows.hasNewDebt || cache.dataOptions.hasOrders || !writes.isEmpty
+  }
+
   // MARK: Time and the device
 
   func fireDueTimers() {

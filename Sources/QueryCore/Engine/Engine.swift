@@ -17,8 +17,8 @@ final class Engine: LoadContext {
     var alarmDeadline: Instant = .never
   }
 
-  /// What the engine itself has to do after a transition.
-  private struct Sequel {
+  /// What the engine itself has to do after a transition. A class, so that the many with none cost nothing.
+  private final class Sequel {
     var indexesRows: Bool = false
     var optionsToChoose: [DataOptionTracker.Order]?
     var deliversNow: Bool = false
@@ -73,17 +73,19 @@ final class Engine: LoadContext {
   func transition<Value>(_ delivery: Delivery = .atOnce, _ body: (Components) -> Value) -> Value {
     LockRule.assertUnlocked()
     var effects = Effects()
-    var sequel = Sequel()
+    var sequel: Sequel? = nil
     let value = state.withLock { state in
       let value = LockRule.whileLocked {
         let value = body(state.components)
-        conclude(&state, delivery, &sequel)
+        sequel = conclude(&state, delivery)
         return value
       }
       state.components.transition.end(movingEffectsTo: &effects)
       return value
     }
-    perform(effects, sequel)
+    if sequel != nil || effects.needsAction { perform(effects, sequel) }
+    // What was retired must outlive the lock.
+    withExtendedLifetime(effects) {}
     return value
   }
 
@@ -100,42 +102,45 @@ final class Engine: LoadContext {
   }
 
   /// Ends a transition under the lock, so that the journal and the alarm get changes in order. It calls no app code.
-  private func conclude(_ state: inout State, _ delivery: Delivery, _ sequel: inout Sequel) {
+  private func conclude(_ state: inout State, _ delivery: Delivery) -> Sequel? {
     let components = state.components
     components.journal.flush()
     if components.timers.earliest < state.alarmDeadline {
       state.alarmDeadline = components.timers.earliest
       state.alarm?.set(to: state.alarmDeadline)
     }
-    if components.cache.rows.hasNewDebt { (sequel.indexesRows, components.cache.rows.hasNewDebt) = (true, false) }
+    guard components.hasUnfinishedWork else { return nil }
+    let sequel = Sequel()
+    swap(&sequel.indexesRows, &components.cache.rows.hasNewDebt)
     sequel.optionsToChoose = components.cache.dataOptions.takeOrders()
     sequel.waitingWrites = components.writes.beginPass()
     let mailbox = components.mailbox
-    guard mailbox.hasNews else { return }
+    guard mailbox.hasNews else { return sequel }
     mailbox.hasNews = false
     let isMain = MainQueue.isCurrent
     sequel.deliversNow = isMain && delivery == .atOnce
     sequel.news = components.cache.publisher.endTransition(mayPrepare: !isMain)
-    guard !sequel.deliversNow, sequel.news == nil, !mailbox.isHopScheduled else { return }
+    guard !sequel.deliversNow, sequel.news == nil, !mailbox.isHopScheduled else { return sequel }
     // The hop comes before the transition's steps, so that whoever it resumes on the main actor finds observers up to date.
     if sequel.indexesRows || sequel.optionsToChoose != nil { sequel.news = [] } else { scheduleHop(mailbox) }
+    return sequel
   }
 
-  private func perform(_ effects: Effects, _ sequel: Sequel) {
+  private func perform(_ effects: Effects, _ sequel: Sequel?) {
     if let calls = effects.cancelledCalls {
       for call in calls { call.cancel() }
     }
-    if sequel.indexesRows { rowKeeper.indexNewValues() }
-    if let orders = sequel.optionsToChoose {
+    if sequel?.indexesRows == true { rowKeeper.indexNewValues() }
+    if let orders = sequel?.optionsToChoose {
       for order in orders { order.carryOut() }
       transition(.deferred) { for order in orders { $0.cache.dataOptions.apply(to: order.entry) } }
     }
-    if let news = sequel.news {
+    if let news = sequel?.news {
       for item in news { item.snapshot.data.resolve()?.prepareRows() }
       transition(.deferred) { $0.cache.publisher.post(news) }
     }
-    if sequel.deliversNow { MainActor.assumeIsolated { deliver(isHop: false) } }
-    defer { sequel.waitingWrites.map(writeRunner.resume) }
+    if sequel?.deliversNow == true { MainActor.assumeIsolated { deliver(isHop: false) } }
+    defer { sequel?.waitingWrites.map(writeRunner.resume) }
     guard let steps = effects.steps else { return }
     for step in steps {
       switch step {

@@ -50,9 +50,9 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     }
 
     mutating func replaceSubrange(_ range: Range<Int>, with items: some Collection<Item>) {
-      pages.replaceSubrange(range, with: items.map(\.page))
-      params.replaceSubrange(range, with: items.map(\.param))
-      parts.replaceSubrange(range, with: items.map(\.part))
+      pages.replaceSubrange(range, with: items.map { $0.page })
+      params.replaceSubrange(range, with: items.map { $0.param })
+      parts.replaceSubrange(range, with: items.map { $0.part })
     }
   }
 

@@ -22,6 +22,9 @@ struct Effects {
   /// Kept in line, as a plain write retires one object and the end of a fetch two.
   private var retired: (first: AnyObject?, second: AnyObject?)
 
+  /// False if there is nothing to do but release what was retired.
+  var needsAction: Bool { steps != nil || cancelledCalls != nil }
+
   mutating func append(_ step: Step) {
     if steps == nil { steps = [step] } else { steps?.append(step) }
   }

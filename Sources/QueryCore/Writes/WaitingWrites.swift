@@ -60,7 +60,9 @@ final class WaitingWrites {
   /// How many slow changes have asked pushes to wait, having lost to them again and again.
   private var yieldCount: Int = 0
 
-  private(set) var writes: [PushedWrite] = []
+  private(set) var writes: [PushedWrite] = [] { didSet { isEmpty = writes.isEmpty } }
+  /// Stored, as every transition asks.
+  private(set) var isEmpty: Bool = true
 
   init(transition: Transition, cache: Cache) {
     self.transition = transition
