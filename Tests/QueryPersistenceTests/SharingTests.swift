@@ -49,6 +49,25 @@ import Testing
     #expect(storage.log.entryReads - readsBefore == 3)
   }
 
+  @Test func rowFromBeforeTheDateWasSetBackDoesNotReplaceLaterData() async throws {
+    let earlier = Launch(scratch, after: 3600)
+    for id in 1...2 { earlier.save("Old", as: id) }
+    try await earlier.quit()
+
+    let app = TestQueryClient(date: Launch.firstDay)
+    for id in 1...2 { app.client.setQueryData(SavedBook(id: id), data: Book(title: "New")) }
+    app.client.persist(in: scratch.directory)
+    app.isAppActive = false
+    await app.settle()
+    let widget = Launch(scratch, after: 3601)
+    widget.save("From the widget", as: 2)
+    try await widget.quit()
+
+    app.isAppActive = true
+    await app.settle()
+    #expect([1, 2].map { app.client.getQueryData(SavedBook(id: $0))?.title } == ["New", "From the widget"])
+  }
+
   @Test func noLockIsHeldWhileIdleEvenWithAnOutbox() async throws {
     let app = Launch(scratch, isConnected: false)
     app.post("unsent")

@@ -97,6 +97,8 @@ extension Entry {
     var awaitsDelivery: Bool = false
     /// The pages that are still on disk. Until they are in, the entry is not saved.
     var remainingPages: RemainingPages?
+    /// The date of the saved row that it passed over, as it had data before the archive was opened.
+    var passedRowDate: WallTime = .distantPast
     /// How many pushes for it are waiting for a mutation. It is saved as stale meanwhile.
     var waitingWriteCount: Int = 0
     /// The local ids that its key holds, or held before they were resolved.

@@ -98,7 +98,7 @@ package final class ArchiveLink: Sendable {
     guard let engine, let latestStamp = state.withLock({ $0.archive })?.latestStamp else { return }
     let entries = ifAttached { components in
       components.transition.advanceStamps(past: latestStamp)
-      return components.cache.index.all.filter(\.isArchived).map { (entry: $0, date: $0.dataDate) }
+      return components.cache.index.all.filter(\.isArchived).map { (entry: $0, date: $0.knownDate) }
     }
     for (entry, date) in entries ?? [] where savedDate(entry.key).map({ WallTime($0) > date }) == true {
       guard let read = ifAttached({ $0.journal.beginRead(of: entry.key) }) else { return }
@@ -110,7 +110,7 @@ package final class ArchiveLink: Sendable {
         // The row may or may not hold a change that is with the server, or that the server has confirmed.
         let hasSentEdits = entry.layers.contains { $0.isConfirmed || $0.set.state == .inFlight }
         guard let row, entry.isCached, !read.isObsolete, read.missedChanges.isEmpty, !hasSentEdits,
-          WallTime(row.saved.date) > entry.dataDate
+          WallTime(row.saved.date) > entry.knownDate
         else { return }
         components.cache.unload(entry)
         components.cache.index.add(row.saved.tags, to: entry)
@@ -238,8 +238,10 @@ package final class ArchiveLink: Sendable {
 }
 
 extension Entry {
-  /// Any row is later than no data.
-  fileprivate var dataDate: WallTime { value == nil ? .distantPast : updatedOn }
+  /// What a row's date must exceed to be news. One that was passed over looks later if the date has been set back since.
+  fileprivate var knownDate: WallTime {
+    value == nil ? .distantPast : max(updatedOn, existingDetails?.passedRowDate ?? .distantPast)
+  }
 }
 
 extension Components {

@@ -219,9 +219,11 @@ struct EntryLoader {
     components.transition.advanceStamps(past: revision.latestSavedStamp)
     // The mark may come from a change that the row missed as it was being read.
     if saved.mark == .stale { components.cache.publisher.save(.stale, of: entry) }
-    guard components.cache.receive(Arrival(saved, revision: revision), in: entry) == .commit,
-      let pages = saved.remainingPages
-    else { return }
+    guard components.cache.receive(Arrival(saved, revision: revision), in: entry) == .commit else {
+      entry.details.passedRowDate = WallTime(saved.date)
+      return
+    }
+    guard let pages = saved.remainingPages else { return }
     components.cache.setRemainingPages(pages, of: entry)
     components.transition.afterUnlock { [engine] in engine.spawn { engine.rowKeeper.loadRemainingPages(of: entry) } }
   }
