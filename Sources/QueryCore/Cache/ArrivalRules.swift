@@ -104,11 +104,9 @@ enum ArrivalRules {
 }
 
 extension ArrivalRules.Situation {
+  /// Not an initializer, which would copy the arrival.
   static func of(_ entry: Entry, for arrival: Arrival, isOnline: Bool) -> Self {
-    // An entry that has only ever been written has no edits and no history.
-    guard let details = entry.existingDetails else {
-      return Self(contents: entry.value != nil ? .data : .empty, history: .unchanged, edits: .none, isRefetchDue: false)
-    }
+    let details = entry.existingDetails
     let since = arrival.stamp.map(entry.history(since:)) ?? .unchanged
     let history: History
     let edits: Edits
@@ -117,14 +115,14 @@ extension ArrivalRules.Situation {
       let isUnrelated = isUnedited && since != .overwritten && since != .edited
       (history, edits) = (since, isUnrelated ? .unrelated : Edits(of: entry.layers))
     case .reply(let own):
-      history = details.confirmedAt > arrival.stamp ?? .max ? .mutated : .unchanged
+      history = details?.confirmedAt ?? 0 > arrival.stamp ?? .max ? .mutated : .unchanged
       edits = Edits(of: entry.layers.filter { $0.set !== own })
     case .write, .update, .follow, .saved, .initialData, .reset:
       (history, edits) = (since, .none)
     }
     return Self(
-      contents: entry.value != nil ? .data : details.refusesInitialData ? .emptied : .empty, history: history,
-      edits: edits, isRefetchDue: isOnline && details.needsRefetch && entry.hasPendingEdits)
+      contents: entry.value != nil ? .data : details?.refusesInitialData == true ? .emptied : .empty, history: history,
+      edits: edits, isRefetchDue: isOnline && details?.needsRefetch == true && entry.hasPendingEdits)
   }
 }
 

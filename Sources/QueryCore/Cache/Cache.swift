@@ -38,6 +38,9 @@ final class Cache {
     return Array(layers.mayShowOtherRows.filter { $0.kind.shape.mayHold(key.type) }.union(holders))
   }
 
+  /// Whether the rows of its value have yet to be listed.
+  func awaitsIndexing(_ entry: Entry) -> Bool { entry.isRowIndexed && rows.unindexed[entry] != nil }
+
   // MARK: The door
 
   /// What ``receive(_:in:)`` would do.

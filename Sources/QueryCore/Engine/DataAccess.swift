@@ -30,7 +30,7 @@ struct DataAccess {
     // Nearly every read is of a value without edits, and needs nothing more than this.
     let plain: AnyValue? = engine.read { components in
       guard let entry = components.cache.index.entry(for: key, kind: kind), entry.showsValueAsItIs else { return nil }
-      return entry.isRowIndexed && components.cache.rows.unindexed[entry] != nil ? nil : entry.value
+      return components.cache.awaitsIndexing(entry) ? nil : entry.value
     }
     if let plain { return plain }
     return loadedEntry(of: key, kind: kind).flatMap(wholeValue)
@@ -78,33 +78,34 @@ struct DataAccess {
     #if DEBUG
       engine.warnOfUnreachedEntities(in: value)
     #endif
-    defer { withExtendedLifetime(value) {} }
     let (caller, kind) = (engine.currentCall, type(of: value))
-    // Nearly every write is to an entry that is there, and needs nothing more than this.
-    let isWritten = engine.transition { components in
-      guard let entry = components.cache.index.entry(for: key, kind: kind) else { return false }
-      return components.jobs.mayWrite(caller) && overwrite(entry, with: value, updatedAt: updatedAt, in: components)
-    }
-    guard !isWritten else { return }
-    let settings = engine.settings.settings(for: key.declaredOptions)
     while true {
       var unwritten: Entry? = nil
-      engine.loader.visit(key, kind: kind, settings: settings, caller: caller) { components, entry in
-        if !overwrite(entry, with: value, updatedAt: updatedAt, in: components) { unwritten = entry }
+      func overwrite(in components: Components, _ entry: Entry) {
+        // Rows and pages have to be compared with those that are held.
+        guard !entry.isRowIndexed, entry.parts.isEmpty else {
+          unwritten = entry
+          return
+        }
+        components.cache.receive(Arrival(.write, Revision(value: value), date: updatedAt), in: entry)
+        if entry.hasHadUpdater { Update.current?.noteWrite(to: entry) }
       }
-      guard let entry = unwritten, !replace(entry, as: .write, updatedAt: updatedAt, with: { _ in value }) else {
-        return
-      }
-    }
-  }
 
-  /// False, with nothing written, if the entry has rows or pages, which have to be compared outside the lock.
-  private func overwrite(_ entry: Entry, with value: AnyValue, updatedAt: WallTime?, in components: Components) -> Bool
-  {
-    guard !entry.isRowIndexed, entry.parts.isEmpty else { return false }
-    components.cache.receive(Arrival(.write, Revision(value: value), date: updatedAt), in: entry)
-    if entry.hasHadUpdater { Update.current?.noteWrite(to: entry) }
-    return true
+      // Nearly every write is to an entry that is ready, and can do without the loader.
+      let isReady = engine.transition { components in
+        guard let entry = components.cache.index.entry(for: key, kind: kind), components.jobs.mayWrite(caller),
+          !components.cache.awaitsIndexing(entry)
+        else { return false }
+        overwrite(in: components, entry)
+        return true
+      }
+      if !isReady {
+        let settings = engine.settings.settings(for: key.declaredOptions)
+        engine.loader.visit(key, kind: kind, settings: settings, caller: caller, overwrite)
+      }
+      guard let entry = unwritten else { return withExtendedLifetime(value) {} }
+      if replace(entry, as: .write, updatedAt: updatedAt, with: { _ in value }) { return }
+    }
   }
 
   /// Replaces a key's data by what `updater` makes of it, unless that is nil.

@@ -20,19 +20,9 @@ final class EventHub {
 
   init(transition: Transition) { self.transition = transition }
 
-  func queryEvents() -> Broadcast<QueryEvent> {
-    let broadcast = queries ?? Broadcast()
-    queries = broadcast
-    if isFinished { finish() }
-    return broadcast
-  }
+  func queryEvents() -> Broadcast<QueryEvent> { broadcast(at: \.queries) }
 
-  func mutationEvents() -> Broadcast<MutationEvent> {
-    let broadcast = mutations ?? Broadcast()
-    mutations = broadcast
-    if isFinished { finish() }
-    return broadcast
-  }
+  func mutationEvents() -> Broadcast<MutationEvent> { broadcast(at: \.mutations) }
 
   func report(
     _ kind: @autoclosure () -> QueryEvent.Kind, of query: @autoclosure () -> CachedQuery, cause: FetchCause?,
@@ -72,6 +62,13 @@ final class EventHub {
       mutations?.finish()
     }
     (queries, mutations, callbacks, isFinished) = (nil, nil, Callbacks(), true)
+  }
+
+  private func broadcast<Event>(at path: ReferenceWritableKeyPath<EventHub, Broadcast<Event>?>) -> Broadcast<Event> {
+    let broadcast = self[keyPath: path] ?? Broadcast()
+    self[keyPath: path] = broadcast
+    if isFinished { finish() }
+    return broadcast
   }
 
   private func post<Event>(_ event: Event, to broadcast: Broadcast<Event>) {

@@ -50,6 +50,7 @@ struct PageList<Page: Sendable, PageParam: Sendable> {
     }
 
     mutating func replaceSubrange(_ range: Range<Int>, with items: some Collection<Item>) {
+      // In generic code, key paths would be built anew at each call.
       pages.replaceSubrange(range, with: items.map { $0.page })
       params.replaceSubrange(range, with: items.map { $0.param })
       parts.replaceSubrange(range, with: items.map { $0.part })
